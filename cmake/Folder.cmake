@@ -1,0 +1,29 @@
+# tare_folder(NAME [PUBLIC libs...] [PRIVATE libs...]) makes the current folder one static library.
+#
+# Each folder has an include root that holds only itself, so including a header of a folder that is
+# not linked fails to compile. main.cpp is left to the program's own target.
+function(tare_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  set(root "${PROJECT_BINARY_DIR}/include/${name}")
+  file(MAKE_DIRECTORY "${root}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${name}" SYMBOLIC)
+  add_library(tare_${name} STATIC ${sources})
+  target_include_directories(tare_${name} PUBLIC "${root}")
+  target_link_libraries(tare_${name} PUBLIC fmt::fmt-header-only ${ARGN})
+endfunction()
+
+# tare_embed(TARGET OUTPUT FILES...) writes OUTPUT, a list of {"name", "text"} initialisers for TARGET to include.
+function(tare_embed target output)
+  set(entries "")
+  foreach(path ${ARGN})
+    get_filename_component(name "${path}" NAME_WLE)
+    file(READ "${path}" text)
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  endforeach()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+  file(WRITE "${folder}/${output}.new" "${entries}")
+  file(COPY_FILE "${folder}/${output}.new" "${folder}/${output}" ONLY_IF_DIFFERENT)
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+endfunction()

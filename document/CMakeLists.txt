@@ -1,0 +1,1 @@
+tare_folder(document nlohmann_json::nlohmann_json PRIVATE ${YAML_LIBRARY})

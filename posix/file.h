@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "posix/descriptor.h"
+
+/// File operations. A file that is absent is an empty optional; any other failure throws std::system_error.
+/// Whatever changes the disk has reached it on return.
+namespace tare::posix {
+
+inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
+
+/// Throws std::system_error for `errno`.
+[[noreturn]] void fail(std::string_view action, std::string_view path);
+
+/// Reads to the end. Throws std::invalid_argument past `limit`.
+[[nodiscard]] std::string read_all(int fd, std::string_view name, std::size_t limit = kMaxFileBytes);
+[[nodiscard]] std::optional<std::string> read_file(const std::string& path, std::size_t limit = kMaxFileBytes);
+
+/// A file that the user named, or standard input for "-". Throws std::invalid_argument if it cannot be read.
+[[nodiscard]] std::string read_input(const std::string& path, std::size_t limit = kMaxFileBytes);
+
+[[nodiscard]] bool exists(const std::string& path);
+[[nodiscard]] bool is_folder(const std::string& path);
+[[nodiscard]] std::optional<std::chrono::system_clock::time_point> modified_at(const std::string& path);
+
+/// Whether a file could be created at `path`, with any folders above it that are missing.
+[[nodiscard]] bool can_create(const std::string& path);
+
+/// Sorted names; none if the folder is absent.
+[[nodiscard]] std::vector<std::string> list_folder(const std::string& path);
+[[nodiscard]] std::string parent_of(std::string_view path);
+
+/// Readers see the old bytes or the new. An existing file keeps its owner, mode and extended attributes.
+void replace_file(const std::string& path, std::string_view text, unsigned mode_if_new = 0644);
+
+/// False if `from` does not exist, so that of two processes that race for a file exactly one wins.
+bool rename_file(const std::string& from, const std::string& to);
+
+/// Also removes what an interrupted replace_file left behind.
+void remove_file(const std::string& path);
+void remove_leftover(const std::string& path);
+void make_folders(const std::string& path, unsigned mode = 0755);
+void remove_folder_if_empty(const std::string& path);
+
+/// Held until the descriptor is closed or the process dies. Empty if another holds it.
+[[nodiscard]] Descriptor try_lock(const std::string& path);
+
+}  // namespace tare::posix

@@ -1,0 +1,65 @@
+#include "posix/root.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "posix/file.h"
+#include "posix/text.h"
+
+namespace tare::posix {
+
+Root::Root(const std::string& folder) {
+  std::array<char, PATH_MAX> real{};
+  if (::realpath(folder.c_str(), real.data()) == nullptr || !posix::is_folder(real.data())) {
+    throw std::invalid_argument(fmt::format("the host root {} is not a folder", folder));
+  }
+  prefix_ = real.data();
+  if (prefix_ == "/") prefix_.clear();
+}
+
+std::string Root::follow(std::string_view path) const {
+  constexpr int kMaxLinks = 40;
+  std::vector<std::string> todo;
+  const auto push = [&](std::string_view more) {
+    const auto names = split(more, "/");
+    for (auto name = names.rbegin(); name != names.rend(); ++name) todo.emplace_back(*name);
+  };
+  push(path);
+
+  std::string done;
+  std::array<char, PATH_MAX> target{};
+  for (int links = 0; !todo.empty();) {
+    const std::string name = std::move(todo.back());
+    todo.pop_back();
+    if (name == ".") continue;
+    if (name == "..") {
+      if (!done.empty()) done.erase(done.rfind('/'));
+      continue;
+    }
+    const auto length = ::readlink(fmt::format("{}{}/{}", prefix_, done, name).c_str(), target.data(), target.size());
+    if (length <= 0) {
+      done.append("/").append(name);
+      continue;
+    }
+    if (++links > kMaxLinks) {
+      errno = ELOOP;
+      fail("follow", path);
+    }
+    if (target[0] == '/') done.clear();
+    push({target.data(), static_cast<std::size_t>(length)});
+  }
+  return done.empty() ? "/" : done;
+}
+
+std::optional<std::string> Root::read(std::string_view path) const { return read_file(locate(path)); }
+bool Root::exists(std::string_view path) const { return posix::exists(locate(path)); }
+bool Root::is_folder(std::string_view path) const { return posix::is_folder(locate(path)); }
+std::vector<std::string> Root::list(std::string_view path) const { return list_folder(locate(path)); }
+
+}  // namespace tare::posix

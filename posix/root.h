@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tare::posix {
+
+/// A machine's file system, mounted at some folder. Takes paths as that machine sees them.
+class Root {
+ public:
+  /// Throws std::invalid_argument unless `folder` is one.
+  explicit Root(const std::string& folder = "/");
+
+  /// `path` with every symbolic link followed as the machine would: none leads out of the root.
+  [[nodiscard]] std::string follow(std::string_view path) const;
+
+  /// Where this process finds `path`.
+  [[nodiscard]] std::string locate(std::string_view path) const { return prefix_ + follow(path); }
+
+  /// The same without following links, for /proc and /sys, whose links the kernel resolves.
+  [[nodiscard]] std::string kernel_path(std::string_view path) const { return prefix_ + std::string(path); }
+
+  [[nodiscard]] std::optional<std::string> read(std::string_view path) const;
+  [[nodiscard]] bool exists(std::string_view path) const;
+  [[nodiscard]] bool is_folder(std::string_view path) const;
+  [[nodiscard]] std::vector<std::string> list(std::string_view path) const;
+
+  /// Whether this is the file system that the process itself runs in.
+  [[nodiscard]] bool is_own() const { return prefix_.empty(); }
+
+ private:
+  std::string prefix_;
+};
+
+}  // namespace tare::posix

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace tare::posix {
+
+/// Runs a program from PATH, with no shell, and returns its standard output. `environment` holds NAME=VALUE
+/// entries to add. Throws std::runtime_error, with the program's own words, if it fails or outlasts `timeout`.
+std::string run_program(const std::vector<std::string>& command, std::chrono::milliseconds timeout,
+                        const std::vector<std::string>& environment = {});
+
+}  // namespace tare::posix
