@@ -53,7 +53,7 @@ pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 include(cmake/Folder.cmake)
-foreach(folder posix document reservation)
+foreach(folder posix document reservation cluster host k8s telemetry kubelet)
   add_subdirectory(${folder})
 endforeach()
 

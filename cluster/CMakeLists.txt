@@ -1,0 +1,1 @@
+tare_folder(cluster tare_document tare_reservation)

@@ -1,0 +1,1 @@
+tare_folder(host tare_posix tare_reservation)

@@ -1,0 +1,148 @@
+#include "host/cgroups.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "posix/file.h"
+#include "posix/text.h"
+
+namespace tare::host {
+namespace {
+
+// Empty if it has gone, or if the kernel has the file but not the feature.
+std::string read_at(int folder, const char* name) {
+  const posix::Descriptor file(::openat(folder, name, O_RDONLY | O_CLOEXEC));
+  try {
+    return file ? posix::read_all(file.get(), name) : "";
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+std::vector<std::string> subfolders(const std::string& path) {
+  std::vector<std::string> names;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(path, gone), end; !gone && entry != end; entry.increment(gone)) {
+    if (std::error_code ignored; entry->is_directory(ignored)) names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
+// "<id>", "crio-<id>" or "<runtime>-<id>.scope"; not CRI-O's monitor of the same ID.
+std::optional<std::string> container_id(std::string_view name) {
+  if (name.starts_with("crio-conmon")) return std::nullopt;
+  if (name.ends_with(".scope")) name.remove_suffix(6);
+  name.remove_prefix(name.find_last_of("-:") + 1);
+  if (name.size() != 64 || name.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
+  return std::string(name);
+}
+
+void collect_containers(const std::string& folder, int levels, std::map<std::string, std::string>& found) {
+  for (const std::string& name : subfolders(folder)) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (const auto id = container_id(name)) {
+      found[*id] = path;
+    } else if (levels > 1) {
+      collect_containers(path, levels - 1, found);
+    }
+  }
+}
+
+}  // namespace
+
+ContainerCgroup::ContainerCgroup(std::string folder)
+    : folder_(std::move(folder)), handle_(::open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+
+std::optional<MemoryUse> ContainerCgroup::memory() const {
+  return parse_memory_stat(read_at(handle_.get(), "memory.stat"));
+}
+
+std::vector<std::int64_t> ContainerCgroup::processes() const {
+  std::string list = read_at(handle_.get(), "cgroup.procs");
+  if (list.empty()) {  // crun keeps the processes one level down
+    for (const std::string& name : subfolders(folder_)) list += read_at(handle_.get(), (name + "/cgroup.procs").c_str());
+  }
+  std::vector<std::int64_t> pids;
+  for (const auto line : posix::split(list, "\n")) {
+    if (const auto pid = posix::to_integer(line).value_or(0); pid > 0) pids.push_back(pid);
+  }
+  return pids;
+}
+
+Cgroups::Cgroups(posix::Root root)
+    : root_(std::move(root)), v2_(posix::exists(root_.kernel_path("/sys/fs/cgroup/cgroup.controllers"))) {}
+
+std::string Cgroups::folder(std::string_view controller, std::string_view path) const {
+  return root_.kernel_path(fmt::format("/sys/fs/cgroup/{}/{}", v2_ ? "." : controller, path));
+}
+
+std::string Cgroups::read(std::string_view controller, std::string_view path, std::string_view name) const {
+  return read_at(AT_FDCWD, fmt::format("{}/{}", folder(controller, path), name).c_str());
+}
+
+std::optional<std::string> Cgroups::pods() const {
+  for (const char* path : {"kubepods.slice", "kubepods", "kubelet.slice/kubelet-kubepods.slice", "kubelet/kubepods"}) {
+    if (posix::is_folder(folder("memory", path))) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Cgroups::service(std::string_view unit) const {
+  for (const std::string& slice : subfolders(folder("memory", ""))) {
+    const std::string path = fmt::format("{}/{}", slice, unit);
+    if (posix::is_folder(folder("memory", path))) return path;
+  }
+  return std::nullopt;
+}
+
+Usage Cgroups::usage(std::string_view path) const {
+  Usage usage{.memory = parse_memory_stat(read("memory", path, "memory.stat"))};
+  if (const auto cpu = v2_ ? parse_keyed(read("cpu", path, "cpu.stat"), "usage_usec")
+                           : posix::to_integer(read("cpuacct", path, "cpuacct.usage"))) {
+    usage.cpu = std::chrono::microseconds(v2_ ? *cpu : *cpu / 1000);
+  }
+  auto tasks = posix::to_integer(read("pids", path, "pids.current"));
+  if (!tasks && path.empty()) {  // the very top has no count of its own
+    const std::string load = read_at(AT_FDCWD, root_.kernel_path("/proc/loadavg").c_str());
+    if (const auto fields = posix::split(load, " /"); fields.size() > 4) tasks = posix::to_integer(fields[4]);
+  }
+  if (tasks) usage.tasks = Pids{*tasks};
+  return usage;
+}
+
+std::optional<Pids> Cgroups::pid_limit(std::string_view path) const {
+  const auto limit = posix::to_integer(read("pids", path, "pids.max"));
+  return limit ? std::optional(Pids{*limit}) : std::nullopt;
+}
+
+std::optional<std::chrono::microseconds> Cgroups::memory_stall() const {
+  const auto stall = parse_stall(read_at(AT_FDCWD, root_.kernel_path("/proc/pressure/memory").c_str()));
+  return stall ? std::optional(std::chrono::microseconds(*stall)) : std::nullopt;
+}
+
+std::map<std::string, std::string> Cgroups::containers() const {
+  constexpr int kQosPodContainer = 3;
+  std::map<std::string, std::string> found;
+  if (const auto top = pods()) collect_containers(folder("memory", *top), kQosPodContainer, found);
+  return found;
+}
+
+Usage outside(const Usage& machine, const Usage& pods) {
+  const auto less = [](auto a, auto b) { return std::max(a - b, decltype(a){}); };
+  Usage rest;
+  if (machine.memory && pods.memory) {
+    const MemoryUse& a = *machine.memory;
+    const MemoryUse& b = *pods.memory;
+    rest.memory = {less(a.anon, b.anon), less(a.mapped, b.mapped), less(a.shmem, b.shmem), less(a.cache, b.cache),
+                   less(a.inactive_file, b.inactive_file)};
+  }
+  if (machine.cpu && pods.cpu) rest.cpu = less(*machine.cpu, *pods.cpu);
+  if (machine.tasks && pods.tasks) rest.tasks = less(*machine.tasks, *pods.tasks);
+  return rest;
+}
+
+}  // namespace tare::host

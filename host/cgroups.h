@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/procfs.h"
+#include "posix/descriptor.h"
+#include "posix/root.h"
+
+namespace tare::host {
+
+/// What a group of processes uses. A part that the kernel does not account is absent.
+struct Usage {
+  std::optional<MemoryUse> memory;
+  std::optional<std::chrono::microseconds> cpu;
+  std::optional<Pids> tasks;
+};
+
+/// One container's memory cgroup. It holds the folder open, so a path that is used again is never misread.
+class ContainerCgroup {
+ public:
+  explicit ContainerCgroup(std::string folder);
+
+  /// Absent once the container has gone.
+  [[nodiscard]] std::optional<MemoryUse> memory() const;
+  [[nodiscard]] std::vector<std::int64_t> processes() const;
+
+ private:
+  std::string folder_;
+  posix::Descriptor handle_;
+};
+
+/// The machine's cgroup tree, v1 or v2, under either driver. Paths are relative to its top, which is "".
+class Cgroups {
+ public:
+  explicit Cgroups(posix::Root root);
+
+  /// The parent of every pod; absent until a kubelet has run.
+  [[nodiscard]] std::optional<std::string> pods() const;
+  /// The cgroup of a systemd service.
+  [[nodiscard]] std::optional<std::string> service(std::string_view unit) const;
+
+  [[nodiscard]] Usage usage(std::string_view path) const;
+  /// Absent if there is none, or it cannot be read.
+  [[nodiscard]] std::optional<Pids> pid_limit(std::string_view path) const;
+  /// The time for which some task waited for memory, where the kernel has PSI.
+  [[nodiscard]] std::optional<std::chrono::microseconds> memory_stall() const;
+
+  /// Each container's ID and the folder of its memory cgroup.
+  [[nodiscard]] std::map<std::string, std::string> containers() const;
+
+ private:
+  [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
+  [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
+
+  posix::Root root_;
+  bool v2_;
+};
+
+/// Everything in `machine` that is not in `pods`.
+[[nodiscard]] Usage outside(const Usage& machine, const Usage& pods);
+
+}  // namespace tare::host

@@ -1,0 +1,111 @@
+#include "host/mappings.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <system_error>
+
+#include "host/procfs.h"
+#include "posix/file.h"
+#include "posix/text.h"
+
+namespace tare::host {
+namespace {
+
+// A container can have any number of each, and must not be able to make a sample slow.
+constexpr std::size_t kMaxProcesses = 64;
+constexpr std::size_t kMaxFiles = 4096;
+constexpr std::size_t kMaxMapsBytes = std::size_t{8} << 20;
+
+// Cached attributes only, so that a network file system that hangs cannot hang the agent.
+std::optional<struct statx> look_at(const std::string& path) {
+  struct statx found {};
+  const unsigned wanted = STATX_TYPE | STATX_INO | STATX_SIZE | STATX_BLOCKS;
+  if (::statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, wanted, &found) != 0) return std::nullopt;
+  return found;
+}
+
+class FileFinder {
+ public:
+  explicit FileFinder(std::string process) : process_(std::move(process)) {}
+
+  // A deleted file is reachable only while the process keeps a descriptor of it.
+  std::optional<struct statx> find(const MappedFile& file) {
+    if (!file.deleted) return look_at(process_ + "/root" + file.path);
+    if (!std::exchange(listed_, true)) list_descriptors();
+    const auto found =
+        std::find_if(open_.begin(), open_.end(), [&](const auto& open) { return open.stx_ino == file.inode; });
+    return found == open_.end() ? std::nullopt : std::optional(*found);
+  }
+
+ private:
+  void list_descriptors() {
+    try {
+      for (const std::string& fd : posix::list_folder(process_ + "/fd")) {
+        if (open_.size() == kMaxFiles) break;
+        if (const auto found = look_at(process_ + "/fd/" + fd)) open_.push_back(*found);
+      }
+    } catch (const std::system_error&) {
+      // Without the right to list them, a deleted file counts by what is mapped of it.
+    }
+  }
+
+  std::string process_;
+  bool listed_ = false;
+  std::vector<struct statx> open_;
+};
+
+// In pieces, because a process near the kernel's limit has megabytes of them. Past the bound they are only counted.
+std::optional<Maps> read_maps(const std::string& process) {
+  const posix::Descriptor file(::open((process + "/maps").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string text;
+  std::int64_t uncollected = 0;
+  std::array<char, 8192> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    if (text.size() < kMaxMapsBytes) {
+      text.append(buffer.data(), static_cast<std::size_t>(size));
+    } else {
+      uncollected += std::count(buffer.begin(), buffer.begin() + size, '\n');
+    }
+  }
+  if (text.empty()) return std::nullopt;
+  Maps maps = parse_maps(text);
+  maps.count += uncollected;
+  return maps;
+}
+
+}  // namespace
+
+std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector<std::int64_t>& pids) {
+  constexpr std::int64_t kBlock = 512;
+  constexpr std::uint64_t kLargestFile = std::uint64_t{1} << 50;
+  std::optional<Mappings> total;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> counted;
+  for (std::size_t i = 0; i < std::min(pids.size(), kMaxProcesses); ++i) {
+    const std::string process = root.kernel_path(fmt::format("/proc/{}", pids[i]));
+    const auto maps = read_maps(process);
+    if (!maps) continue;
+    if (!total) total.emplace();
+    total->count = std::max(total->count, maps->count);
+    FileFinder finder(process);
+    for (const MappedFile& file : maps->files) {
+      if (counted.size() == kMaxFiles || !counted.emplace(file.device, file.inode).second) continue;
+      const auto found = finder.find(file);
+      if (found && !S_ISREG(found->stx_mode)) continue;
+      const std::uint64_t size = found ? found->stx_size : static_cast<std::uint64_t>(file.extent.value);
+      total->virtual_size += Bytes{static_cast<std::int64_t>(std::min(size, kLargestFile))};
+      if (found) total->on_disk += Bytes{static_cast<std::int64_t>(found->stx_blocks) * kBlock};
+    }
+  }
+  return total;
+}
+
+std::optional<std::int64_t> read_mapping_limit(const posix::Root& root) {
+  return posix::to_integer(posix::read_file(root.kernel_path("/proc/sys/vm/max_map_count")).value_or(""));
+}
+
+}  // namespace tare::host

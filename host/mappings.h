@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "posix/root.h"
+#include "reservation/units.h"
+
+namespace tare::host {
+
+struct Mappings {
+  std::int64_t count = 0;  ///< of the process that has most, since the kernel's limit is per process
+  Bytes virtual_size;      ///< the lengths of the mapped data files, each counted once
+  Bytes on_disk;           ///< their allocated blocks
+};
+
+/// From /proc/PID/maps, never smaps, which stalls the process. Absent if none of `pids` may be read.
+[[nodiscard]] std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector<std::int64_t>& pids);
+
+/// vm.max_map_count
+[[nodiscard]] std::optional<std::int64_t> read_mapping_limit(const posix::Root& root);
+
+}  // namespace tare::host

@@ -1,0 +1,79 @@
+#include "host/process.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+#include <tuple>
+
+#include "host/procfs.h"
+#include "posix/file.h"
+#include "posix/text.h"
+
+namespace tare::host {
+namespace {
+
+// Linux reports times to programs in hundredths of a second on every architecture that Kubernetes supports.
+using Ticks = std::chrono::duration<std::int64_t, std::centi>;
+
+std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name) {
+  try {
+    return posix::read_file(root.kernel_path(fmt::format("/proc/{}/{}", pid, name))).value_or("");
+  } catch (const std::system_error&) {
+    return "";  // hidden from us by hidepid or a security module
+  }
+}
+
+bool is_the_machines_own(std::string_view status, std::string_view cgroup) {
+  const auto namespaces = status.find("\nNSpid:");
+  const std::string_view pids = namespaces == std::string_view::npos ? "" : status.substr(namespaces + 7);
+  return parse_keyed(status, "Uid") == 0 && posix::split(pids.substr(0, pids.find('\n')), " \t").size() <= 1 &&
+         cgroup.find("kubepods") == std::string_view::npos;
+}
+
+std::chrono::system_clock::time_point boot_time(const posix::Root& root) {
+  std::string uptime = posix::read_file(root.kernel_path("/proc/uptime")).value_or("");
+  uptime.resize(std::min(uptime.find(' '), uptime.size()));
+  std::erase(uptime, '.');
+  return std::chrono::system_clock::now() - Ticks(posix::to_integer(uptime).value_or(0));
+}
+
+}  // namespace
+
+std::optional<Process> find_daemon(const posix::Root& root, const std::vector<std::string_view>& names) {
+  const auto rank = [&](const Process& process) {
+    return std::tuple(std::find(names.begin(), names.end(), process.name), process.id.start_ticks);
+  };
+  std::optional<Process> best;
+  for (const std::string& entry : posix::list_folder(root.kernel_path("/proc"))) {
+    const auto pid = posix::to_integer(entry);
+    if (!pid) continue;
+    Process process{.name = std::string(posix::trim(process_file(root, entry, "comm")))};
+    if (std::find(names.begin(), names.end(), process.name) == names.end()) continue;
+    const auto stat = parse_process_stat(process_file(root, entry, "stat"));
+    const std::string cgroup = process_file(root, entry, "cgroup");
+    if (!stat || stat->is_zombie || !is_the_machines_own(process_file(root, entry, "status"), cgroup)) continue;
+    const std::string command = process_file(root, entry, "cmdline");
+    for (const auto word : posix::split(command, {"\0", 1})) process.arguments.emplace_back(word);
+    if (process.arguments.empty()) continue;
+    process.id = {*pid, stat->start_ticks};
+    process.service = parse_service(cgroup);
+    process.started_at = boot_time(root) + Ticks(stat->start_ticks);
+    if (!best || rank(process) < rank(*best)) best = std::move(process);
+  }
+  return best;
+}
+
+std::optional<std::chrono::microseconds> cpu_time_of(const posix::Root& root, ProcessId id) {
+  const auto stat = parse_process_stat(process_file(root, std::to_string(id.pid), "stat"));
+  if (!stat || stat->is_zombie || stat->start_ticks != id.start_ticks) return std::nullopt;
+  return Ticks(stat->cpu_ticks);
+}
+
+std::string own_service(const posix::Root& root) { return parse_service(process_file(root, "self", "cgroup")); }
+
+std::string boot_id(const posix::Root& root) {
+  return std::string(posix::trim(process_file(root, "sys", "kernel/random/boot_id")));
+}
+
+}  // namespace tare::host

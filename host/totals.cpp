@@ -1,0 +1,73 @@
+#include "host/totals.h"
+
+#include <fmt/format.h>
+#include <sys/statvfs.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "host/procfs.h"
+#include "posix/file.h"
+#include "posix/text.h"
+#include "reservation/quantity.h"
+
+namespace tare::host {
+namespace {
+
+std::string kernel_text(const posix::Root& root, std::string_view path) {
+  return posix::read_file(root.kernel_path(path)).value_or("");
+}
+
+std::int64_t needed(std::optional<std::int64_t> value, std::int64_t unit, const std::string& path,
+                    std::string_view what) {
+  if (value && *value > 0 && *value <= reservation::kMaxAmount / unit) return *value * unit;
+  throw std::invalid_argument(
+      fmt::format("{}: cannot read {}; mount it, or describe the machine with --cpus and --memory", path, what));
+}
+
+std::optional<std::int64_t> read_pid_capacity(const posix::Root& root) {
+  const auto pids = posix::to_integer(kernel_text(root, "/proc/sys/kernel/pid_max"));
+  const auto threads = posix::to_integer(kernel_text(root, "/proc/sys/kernel/threads-max"));
+  if (pids && threads) return std::min(*pids, *threads);
+  return pids ? pids : threads;
+}
+
+Bytes read_huge_pages(const posix::Root& root) {
+  constexpr std::string_view kFolder = "/sys/kernel/mm/hugepages";
+  Bytes total;
+  for (const std::string& name : posix::list_folder(root.kernel_path(kFolder))) {
+    const auto words = posix::split(name, "-k");  // hugepages-2048kB
+    const auto size = words.size() > 1 ? posix::to_integer(words[1]) : std::nullopt;
+    const auto count = posix::to_integer(kernel_text(root, fmt::format("{}/{}/nr_hugepages", kFolder, name)));
+    total += Bytes{size.value_or(0) * kKi * count.value_or(0)};
+  }
+  return total;
+}
+
+// Before the kubelet's first start its folder is missing, and will be made on the file system above it.
+std::optional<std::int64_t> read_storage(std::string path) {
+  struct statvfs disk {};
+  while (::statvfs(path.c_str(), &disk) != 0) {
+    if (path == posix::parent_of(path)) return std::nullopt;
+    path = posix::parent_of(path);
+  }
+  return disk.f_blocks > 0 ? std::optional(static_cast<std::int64_t>(disk.f_blocks * disk.f_frsize)) : std::nullopt;
+}
+
+}  // namespace
+
+reservation::Machine read_totals(const posix::Root& root, std::string_view kubelet_folder) {
+  constexpr std::string_view kOnline = "/sys/devices/system/cpu/online";
+  constexpr std::string_view kMeminfo = "/proc/meminfo";
+  reservation::Machine machine;
+  machine.capacity[Resource::Cpu] =
+      needed(parse_cpu_list(kernel_text(root, kOnline)), 1000, root.kernel_path(kOnline), "the online CPUs");
+  machine.capacity[Resource::Memory] =
+      needed(parse_keyed(kernel_text(root, kMeminfo), "MemTotal"), kKi, root.kernel_path(kMeminfo), "MemTotal");
+  machine.capacity[Resource::Pid] = read_pid_capacity(root);
+  machine.capacity[Resource::Storage] = read_storage(root.locate(kubelet_folder));
+  machine.huge_pages = read_huge_pages(root);
+  return machine;
+}
+
+}  // namespace tare::host

@@ -1,0 +1,78 @@
+#include "kubelet/change/file_change.h"
+
+#include "document/yaml.h"
+#include "kubelet/configuration.h"
+#include "kubelet/edit.h"
+#include "kubelet/environment_file.h"
+#include "posix/file.h"
+
+namespace tare::kubelet {
+namespace {
+
+Json groups_in(FileChange::Kind kind, const Content& content) {
+  if (kind == FileChange::Kind::Environment) return read_flag_groups(content.value_or(""));
+  return document::parse_first(content.value_or(""), "the file");
+}
+
+// `current`, with each key that the change set, and that nobody has set since, as it was before.
+Json restored_group(const Json& before, const Json& after, const Json& current) {
+  Json restored = current;
+  const Json written = document::merge_patch_between(before.is_object() ? before : Json::object(),
+                                                     after.is_object() ? after : Json::object());
+  for (const auto& [key, value] : written.get_ref<const Json::object_t&>()) {
+    if (document::at(current, {key}) == value) restored.merge_patch({{key, document::at(before, {key})}});
+  }
+  return restored.empty() && before.is_null() ? Json() : restored;
+}
+
+Content take_back_keys(const FileChange& change, const std::string& current) {
+  const Json before = groups_in(change.kind, change.before);
+  const Json after = groups_in(change.kind, change.after);
+  const Json now = groups_in(change.kind, current);
+  Json patch = Json::object();
+  for (const auto group : reservation::kGroups) {
+    const auto field = names_of(group).field;
+    const Json& was = document::at(before, {field});
+    const Json& is = document::at(now, {field});
+    if (!is.is_object()) continue;
+    // Every reservation in Tare's own file is Tare's, whoever touched it last.
+    Json restored = change.kind == FileChange::Kind::DropIn ? was : restored_group(was, document::at(after, {field}), is);
+    if (change.kind == FileChange::Kind::MainFile && group == reservation::Group::Eviction && was.is_null() &&
+        restored != is && !restored.is_null()) {
+      // Someone's own threshold stays, and alone it would turn the defaults off.
+      for (const auto& [signal, value] : reservation::default_eviction()) restored.emplace(signal, value);
+    }
+    if (restored != is) patch[field] = document::merge_patch_between(is, restored);
+  }
+  std::string text = patch_file(change.kind, current, patch);
+  constexpr std::size_t kApiVersionAndKind = 2;
+  if (!change.before && groups_in(change.kind, text).size() <= kApiVersionAndKind) return std::nullopt;
+  return text;
+}
+
+}  // namespace
+
+std::string patch_file(FileChange::Kind kind, const std::string& text, const Json& patch) {
+  if (patch.empty()) return text;
+  return kind == FileChange::Kind::Environment ? patch_flag_groups(text, patch) : patch_config(text, patch);
+}
+
+Content take_back(const FileChange& change, const Content& current) {
+  if (current == change.after || current == change.before) return change.before;
+  if (!current) return std::nullopt;
+  try {
+    return take_back_keys(change, *current);
+  } catch (const std::invalid_argument& error) {
+    if (change.kind == FileChange::Kind::DropIn) return change.before;
+    throw UnsafeEdit(error.what());
+  }
+}
+
+void write_content(const posix::Root& root, const std::string& path, const Content& content) {
+  const std::string target = root.locate(path);
+  if (!content) return posix::remove_file(target);
+  posix::make_folders(posix::parent_of(target));
+  posix::replace_file(target, *content);
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "document/json.h"
+#include "kubelet/files.h"
+
+namespace tare::kubelet {
+
+/// One file before and after a write of Tare's.
+struct FileChange {
+  enum class Kind { DropIn, MainFile, Environment };
+
+  Kind kind = Kind::DropIn;
+  std::string path;  ///< as the node sees it, with no link left to follow
+  Content before;
+  Content after;
+
+  bool operator==(const FileChange&) const = default;
+};
+
+/// Applies a merge patch of reservation groups to a file of that kind. Throws UnsafeEdit.
+[[nodiscard]] std::string patch_file(FileChange::Kind kind, const std::string& text, const Json& patch);
+
+/// `current` with `change` taken out of it. The old bytes go back only over Tare's own write: if the file has changed
+/// since, only the keys that still hold Tare's values are restored. Throws UnsafeEdit.
+[[nodiscard]] Content take_back(const FileChange& change, const Content& current);
+
+/// Makes the file at `path` hold `content`, atomically.
+void write_content(const posix::Root& root, const std::string& path, const Content& content);
+
+}  // namespace tare::kubelet

@@ -1,0 +1,240 @@
+#include "kubelet/change/proposal.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kubelet/change/checks.h"
+#include "kubelet/change/guard.h"
+#include "kubelet/change/writes.h"
+#include "posix/file.h"
+
+namespace tare::kubelet {
+namespace {
+
+using reservation::Accounts;
+
+class Proposer {
+ public:
+  Proposer(const Survey& survey, const Standing& standing, const Goal& goal, Manner manner, const ClusterView& view)
+      : survey_(survey),
+        standing_(standing),
+        goal_(goal),
+        manner_(manner),
+        view_(view),
+        cgroups_(survey.root()),
+        pods_cgroup_(cgroups_.pods()),
+        now_(reservation::account(survey.machine, survey.running.values)) {
+    proposal_.plan = plan_for(survey, goal);
+  }
+
+  Proposal propose(const Systemd& systemd) {
+    Change& change = proposal_.change;
+    const reservation::KubeletValues& planned = proposal_.plan.kubelet;
+    change.expect_old = expectation(survey_.configured.values);
+    change.expect_new = expectation(planned);
+    change.summary = reservation::describe_change(survey_.running.values.settings, planned.settings);
+    change.result = standing_after(standing_.owned);
+
+    const bool is_loaded = running_agrees(change.expect_old);
+    // An undo is exact; a policy may be 1% off, so that a kernel update restarts nothing.
+    const bool is_undo = goal_.kind == Goal::Kind::Rollback || goal_.kind == Goal::Kind::Original;
+    const bool is_written = !is_undo && reservation::in_sync(survey_.configured.values.settings, planned.settings);
+    try {
+      if (is_written) {
+        change.expect_new = change.expect_old;
+      } else {
+        find_writes();
+      }
+      proposal_.in_sync = change.files.empty() && is_loaded;
+      if (proposal_.in_sync) return proposal_;
+      const bool changes_values = !is_loaded || change.expect_new.values.settings != change.expect_old.values.settings;
+      check(systemd, changes_values && manner_.restart && survey_.installation.process.has_value());
+    } catch (const Refusal& refusal) {
+      proposal_.refusal = refusal;
+    }
+    return proposal_;
+  }
+
+ private:
+  [[nodiscard]] Expectation expectation(const reservation::KubeletValues& values) const {
+    Expectation expected{.values = values, .has_node = !survey_.installation.kubeconfig.empty()};
+    if (survey_.configured.limits_pods && survey_.machine.capacity[Resource::Pid] && pid_limit()) {
+      expected.pid_limit = Pids{reservation::account(survey_.machine, values).pods_limit(Resource::Pid)};
+    }
+    return expected;
+  }
+
+  [[nodiscard]] std::optional<Pids> pid_limit() const {
+    return pods_cgroup_ ? cgroups_.pid_limit(*pods_cgroup_) : std::nullopt;
+  }
+
+  // A file that was written again with the same values needs no restart, if the Node can vouch for that.
+  [[nodiscard]] bool running_agrees(const Expectation& configured) const {
+    if (survey_.edited.empty()) return true;
+    if (survey_.running.values != survey_.configured.values || !view_.node) return false;
+    return !find_difference(configured, {.node = view_.node, .pid_limit = pid_limit()});
+  }
+
+  [[nodiscard]] Standing standing_after(std::vector<FileChange> owned) const {
+    Standing after = standing_;
+    after.owned = std::move(owned);
+    after.applied = goal_.record;
+    after.applied->settings = proposal_.plan.own;
+    if (goal_.kind == Goal::Kind::Repair) return after;
+    after.repairs.clear();
+    after.held = goal_.kind == Goal::Kind::Rollback || (goal_.kind == Goal::Kind::Original && goal_.record.by != Actor::Agent);
+    after.previous.reset();
+    if (goal_.kind == Goal::Kind::Apply) after.previous = standing_.applied.value_or(Applied());
+    return after;
+  }
+
+  void find_writes() {
+    const auto owned = plan_writes(survey_.original_files, survey_.original_installation, proposal_.plan);
+    Files target = survey_.original_files;
+    for (const FileChange& file : owned) target.suppose(file.path, file.after);
+    require_effect(target);
+
+    auto& files = proposal_.change.files;
+    for (const auto* list : {&owned, &standing_.owned}) {
+      for (const FileChange& file : *list) {
+        const FileChange step{file.kind, file.path, survey_.root().read(file.path), target.read(file.path)};
+        const bool listed = std::any_of(files.begin(), files.end(), [&](const auto& f) { return f.path == file.path; });
+        if (step.before != step.after && !listed) files.push_back(step);
+      }
+    }
+    proposal_.change.result = standing_after(owned);
+  }
+
+  // Reads the files as they would be, as the kubelet would.
+  void require_effect(const Files& target) const {
+    const Installation installation = find_installation(target, survey_.hints, survey_.installation.process);
+    Configuration result = read_configuration(target, installation, installation.flags);
+    const reservation::Settings& planned = proposal_.plan.kubelet.settings;
+    if (result.values.settings == planned) return;
+    for (const auto group : reservation::kGroups) {
+      for (const auto& [key, value] : planned[group]) {
+        if (!result.values.settings[group].contains(key) || result.values.settings[group][key] == value) continue;
+        throw Refusal("Overridden", fmt::format("{} sets {}.{} and would override Tare's value; remove the key there",
+                                                result.origins[group][key], names_of(group).field, key));
+      }
+    }
+    throw Refusal("Overridden", "the kubelet would not read what Tare writes (" +
+                                    reservation::describe_change(planned, result.values.settings) +
+                                    "); look for a later drop-in or a flag");
+  }
+
+  [[nodiscard]] Load read_load() const {
+    Load load{view_.pods, view_.error};
+    if (pods_cgroup_) load.pods_usage = cgroups_.usage(*pods_cgroup_);
+    for (const auto& [group, cgroup] : survey_.configured.enforced) {
+      // Under the systemd driver "/runtime" means runtime.slice.
+      const host::Usage usage = cgroups_.usage(cgroup);
+      const host::Usage found = usage.memory ? usage : cgroups_.usage(cgroup + ".slice");
+      if (found.memory || survey_.installation.process) load.enforced_usage[group] = found;
+    }
+    if (survey_.configured.static_cpu_manager) {
+      const auto state = survey_.root().read(survey_.installation.state_folder + "/cpu_manager_state");
+      load.has_pinned_cpus = !document::at(Json::parse(state.value_or(""), nullptr, false), {"entries"}).empty();
+    }
+    return load;
+  }
+
+  void check(const Systemd& systemd, bool restarts) {
+    const Accounts next = reservation::account(survey_.machine, proposal_.change.expect_new.values);
+    const Load load = read_load();
+    if (auto refusal = check_start(survey_.configured, now_, next, load)) throw Refusal(*refusal);
+    if (const auto excess = reservation::over_limit(next, goal_.policy.max_reserved); !excess.empty()) {
+      throw Refusal("TooMuchReserved", excess[0] + "; reserve less, or raise that limit");
+    }
+    check_host(systemd, restarts);
+
+    // Pods outlive their kubelet. But putting back the settings that they were admitted under takes nothing away.
+    const bool has_pods = survey_.installation.process || load.pods_usage.tasks > Pids{0};
+    const bool puts_back = !survey_.installation.process && standing_.applied && standing_.applied->settings == proposal_.plan.own;
+    if (has_pods && !puts_back && !manner_.force) {
+      if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
+    }
+    if (restarts) proposal_.change.unit = survey_.installation.unit;
+    warn_of_karpenter(next);
+  }
+
+  // After an edit the files no longer tell what the kubelet runs on, so without the Node all of it may be in use.
+  [[nodiscard]] Resources allocatable_in_force() const {
+    Resources amounts = survey_.edited.empty() ? now_.allocatable : now_.capacity;
+    for (const Resource resource : kResources) {
+      if (view_.node && view_.node->allocatable[resource]) amounts[resource] = view_.node->allocatable[resource];
+    }
+    return amounts;
+  }
+
+  void check_host(const Systemd& systemd, bool restarts) const {
+    std::vector<std::string> paths{fmt::format("{}/journal.json", kStateFolder)};
+    for (const FileChange& file : proposal_.change.files) paths.push_back(file.path);
+    if (restarts) paths.push_back(fmt::format("{}/tare-guard.timer", Guard::kUnitFolder));
+    for (const std::string& path : paths) {
+      if (posix::can_create(survey_.root().locate(path))) continue;
+      throw Refusal("ReadOnly", fmt::format("{} is not writable, so Tare can only observe this node; set the values "
+                                            "from `tare plan -o kubelet` by the node's own means",
+                                            posix::parent_of(path)));
+    }
+    if (!restarts) return;
+    const auto obstacle = survey_.installation.unit.empty() ? "the kubelet is not a systemd service" : systemd.obstacle();
+    if (obstacle) {
+      throw Refusal("NoSystemd", *obstacle + ", so Tare cannot restart it and guard the change; use `tare apply "
+                                             "--no-restart` on the node and restart the kubelet yourself");
+    }
+  }
+
+  // Karpenter plans with the reservation that it launched the node with.
+  void warn_of_karpenter(const Accounts& next) {
+    if (!view_.node || !view_.node->labels.find("karpenter.sh/nodepool")) return;
+    const Resources expected = reservation::account(survey_.machine, survey_.original.values).allocatable;
+    for (const Resource resource : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
+      if (next.allocatable.of(resource) >= expected.of(resource)) continue;
+      proposal_.warnings.push_back(fmt::format(
+          "Karpenter made this node and expects {} of allocatable {}, but the plan leaves {}; put the output of `tare "
+          "plan -o karpenter` in its node class, or it will buy nodes that pods do not fit",
+          reservation::describe_amount(resource, expected.of(resource)), names_of(resource).policy,
+          reservation::describe_amount(resource, next.allocatable.of(resource))));
+      return;
+    }
+  }
+
+  const Survey& survey_;
+  const Standing& standing_;
+  const Goal& goal_;
+  Manner manner_;
+  const ClusterView& view_;
+  host::Cgroups cgroups_;
+  std::optional<std::string> pods_cgroup_;
+  Accounts now_;
+  Proposal proposal_;
+};
+
+}  // namespace
+
+Goal rollback_goal(const Applied& previous) {
+  return {Goal::Kind::Rollback,
+          {.name = previous.name, .fixed = previous.settings, .max_reserved = {reservation::Percent::kWhole}},
+          previous};
+}
+
+Goal original_goal(Actor by, const std::string& revision) {
+  Goal goal = rollback_goal({.by = by, .revision = revision});
+  goal.kind = Goal::Kind::Original;
+  return goal;
+}
+
+reservation::Plan plan_for(const Survey& survey, const Goal& goal) {
+  reservation::KubeletValues before = survey.original.values;
+  if (goal.max_pods) before.max_pods = goal.max_pods;
+  return reservation::make_plan(goal.policy, survey.machine, before);
+}
+
+Proposal propose(const Survey& survey, const Standing& standing, const Goal& goal, Manner manner,
+                 const ClusterView& view, const Systemd& systemd) {
+  return Proposer(survey, standing, goal, manner, view).propose(systemd);
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,102 @@
+#include "kubelet/change/writes.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "document/yaml.h"
+#include "kubelet/change/refusal.h"
+#include "kubelet/configuration.h"
+#include "kubelet/edit.h"
+
+namespace tare::kubelet {
+namespace {
+
+using Kind = FileChange::Kind;
+using Place = std::pair<Kind, std::string>;
+
+constexpr std::string_view kDropInHeader = "# Written by Tare; edits are overwritten. Undo with: tare rollback --original\n";
+
+[[noreturn]] void refuse_edit(const std::string& path, const UnsafeEdit& cause) {
+  throw Refusal("CannotEdit", fmt::format("{} cannot be edited safely: {}; simplify it, or give the kubelet --config-dir",
+                                          path, cause.what()));
+}
+
+const Flag* last_flag(const Installation& installation, reservation::Group group) {
+  const auto& flags = installation.flags;
+  const auto found = std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& f) { return f.name == names_of(group).flag; });
+  return found == flags.rend() ? nullptr : &*found;
+}
+
+Place place_for(const Installation& installation, reservation::Group group) {
+  if (const Flag* flag = last_flag(installation, group)) {
+    if (flag->editable) return {Kind::Environment, flag->source};
+    throw Refusal("SetByFlag", fmt::format("--{} overrides every file, and Tare cannot edit it where it is set ({}); "
+                                           "remove that flag and restart the kubelet",
+                                           flag->name, flag->source));
+  }
+  if (!installation.config_folder.empty()) {
+    return {Kind::DropIn, fmt::format("{}/{}", installation.config_folder, kDropInName)};
+  }
+  if (!installation.config_file.empty()) return {Kind::MainFile, installation.config_file};
+  for (const auto other : reservation::kGroups) {
+    const Flag* flag = last_flag(installation, other);
+    if (flag != nullptr && flag->editable) return {Kind::Environment, flag->source};
+  }
+  throw Refusal("NoConfiguration",
+                "found no kubelet configuration to write to; name one with --kubelet-config or --kubelet-config-dir");
+}
+
+FileChange write_to(const Files& original, const Place& place, const reservation::Settings& settings) {
+  FileChange change{place.first, original.root().follow(place.second), original.read(place.second)};
+  if (!change.before && change.kind != Kind::DropIn) {
+    throw Refusal("NoConfiguration", fmt::format("{} does not exist yet; apply before each start of the kubelet, as "
+                                                 "deploy/bootstrap shows, or give it --config-dir",
+                                                 place.second));
+  }
+  try {
+    change.after = change.before ? patch_file(change.kind, *change.before, to_groups(settings))
+                                 : std::string(kDropInHeader) + to_config_file(settings);
+  } catch (const UnsafeEdit& error) {
+    refuse_edit(change.path, error);
+  }
+  return change;
+}
+
+}  // namespace
+
+Files without_tare(const posix::Root& root, const std::vector<FileChange>& owned) {
+  Files files(root);
+  for (const FileChange& change : owned) {
+    try {
+      files.suppose(change.path, take_back(change, root.read(change.path)));
+    } catch (const UnsafeEdit& error) {
+      refuse_edit(change.path, error);
+    }
+  }
+  return files;
+}
+
+std::vector<FileChange> plan_writes(const Files& original, const Installation& installation,
+                                    const reservation::Plan& plan) {
+  std::map<Place, reservation::Settings> wanted;
+  for (const auto group : reservation::kGroups) {
+    if (plan.own[group].empty()) continue;
+    const Place place = place_for(installation, group);
+    wanted[place][group] = plan.own[group];
+    if (place.first != Kind::MainFile || group != reservation::Group::Eviction) continue;
+    // A main file's first threshold turns all the default ones off, so they are written out beside it.
+    const Json main = document::parse_first(original.read(place.second).value_or(""), place.second);
+    if (document::at(main, {"evictionHard"}).is_null()) {
+      wanted[place][group].insert(reservation::default_eviction().begin(), reservation::default_eviction().end());
+    }
+  }
+  std::vector<FileChange> writes;
+  for (const auto& [place, settings] : wanted) {
+    FileChange change = write_to(original, place, settings);
+    if (change.after != change.before) writes.push_back(std::move(change));
+  }
+  return writes;
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,91 @@
+#include "kubelet/survey.h"
+
+#include "host/cgroups.h"
+#include "host/totals.h"
+#include "kubelet/change/writes.h"
+#include "posix/file.h"
+
+namespace tare::kubelet {
+namespace {
+
+std::vector<std::string> edited_since_start(const Survey& survey) {
+  // A start time is known only to a hundredth of a second, and the kubelet reads its files later than this.
+  constexpr std::chrono::milliseconds kSlack{30};
+  std::vector<std::string> edited;
+  const Installation& installation = survey.installation;
+  if (!installation.process) return edited;
+  std::vector<std::string> paths = survey.configured.files;
+  for (const Flag& flag : installation.flags) {
+    if (flag.source.starts_with('/')) paths.push_back(flag.source);
+  }
+  const auto is_newer = [&](const std::string& path) {
+    return posix::modified_at(survey.root().locate(path)) > installation.process->started_at + kSlack;
+  };
+  for (const std::string& path : paths) {
+    if (std::find(edited.begin(), edited.end(), path) == edited.end() && is_newer(path)) edited.push_back(path);
+  }
+  // A drop-in that was removed shows only in its folder's time.
+  if (edited.empty() && !installation.config_folder.empty() && is_newer(installation.config_folder)) {
+    edited.push_back(installation.config_folder);
+  }
+  if (edited.empty() && survey.running.values != survey.configured.values) edited.push_back(installation.unit);
+  return edited;
+}
+
+cluster::Node get_node(k8s::Client& client, const std::string& name) {
+  const auto node = client.get("/api/v1/nodes/" + k8s::escape(name));
+  if (!node) throw k8s::ApiError("there is no Node named " + name, k8s::ApiError::kNotFound);
+  return cluster::read_node(*node);
+}
+
+}  // namespace
+
+Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing) {
+  const Files files(root);
+  const auto process = find_kubelet_process(root);
+  Survey survey{.hints = hints,
+                .installation = find_installation(files, hints, process),
+                .original_files = without_tare(root, standing.owned)};
+  const Installation& now = survey.installation;
+  survey.machine = host::read_totals(root, now.state_folder);
+  survey.configured = read_configuration(files, now, now.flags);
+  survey.running = process ? read_configuration(files, now, now.running_flags) : survey.configured;
+  survey.original_installation = standing.owned.empty() ? now : find_installation(survey.original_files, hints, process);
+  survey.original = standing.owned.empty() ? survey.configured
+                                           : read_configuration(survey.original_files, survey.original_installation,
+                                                                survey.original_installation.flags);
+  survey.edited = edited_since_start(survey);
+  return survey;
+}
+
+std::string pods_path(const std::string& node) {
+  return k8s::with_query("/api/v1/pods", "fieldSelector", "spec.nodeName=" + node);
+}
+
+ClusterView view_cluster(k8s::Client& client, const std::string& node) {
+  ClusterView view;
+  try {
+    view.node = get_node(client, node);
+    std::vector<cluster::Pod> pods;
+    client.list(pods_path(node), [&](const Json& pod) { pods.push_back(cluster::read_pod(pod)); });
+    view.pods = std::move(pods);
+  } catch (const k8s::ApiError& error) {
+    view.error = error.what();
+  }
+  return view;
+}
+
+Observation observe(const posix::Root& root, k8s::Client* client, const std::string& node) {
+  Observation seen{.node_error = "there is no kubeconfig"};
+  try {
+    if (client != nullptr) seen.node = get_node(*client, node);
+  } catch (const k8s::ApiError& error) {
+    seen.node_error = error.what();
+  }
+  const host::Cgroups cgroups(root);
+  if (const auto pods = cgroups.pods()) seen.pid_limit = cgroups.pid_limit(*pods);
+  if (const auto process = find_kubelet_process(root)) seen.process = process->id;
+  return seen;
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,145 @@
+#include "telemetry/server.h"
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <charconv>
+#include <list>
+#include <thread>
+
+namespace tare::telemetry {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using ErrorCode = boost::system::error_code;
+
+constexpr std::size_t kMaxClients = 64;
+constexpr std::size_t kMaxUnsentBytes = std::size_t{4} << 20;
+constexpr std::uint32_t kMaxHeaderBytes = 8192;
+constexpr std::chrono::seconds kPatience{10};
+
+tcp::endpoint parse_address(const std::string& address) {
+  const auto colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  ErrorCode bad_host;
+  const auto ip = asio::ip::make_address(host.empty() ? "::" : host == "localhost" ? "127.0.0.1" : host, bad_host);
+  std::uint16_t port = 0;
+  const char* last = address.data() + address.size();
+  const auto [end, bad_port] = std::from_chars(address.data() + colon + 1, last, port);
+  if (colon == std::string::npos || bad_host || bad_port != std::errc{} || end != last) {
+    throw std::invalid_argument("--listen \"" + address + "\" is not HOST:PORT; write 127.0.0.1:9471 or :9471");
+  }
+  return {ip, port};
+}
+
+std::string response(std::string_view status, const std::string& body, bool with_body) {
+  return "HTTP/1.1 " + std::string(status) +
+         "\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\nContent-Length: " +
+         std::to_string(body.size()) + "\r\n\r\n" + (with_body ? body : "");
+}
+
+struct Client {
+  explicit Client(tcp::socket accepted) : socket(std::move(accepted)), timer(socket.get_executor(), kPatience) {
+    parser.header_limit(kMaxHeaderBytes);
+  }
+
+  tcp::socket socket;
+  asio::steady_timer timer;
+  boost::beast::flat_buffer buffer{kMaxHeaderBytes};
+  http::request_parser<http::empty_body> parser;
+  std::string answer;
+};
+
+}  // namespace
+
+class Server::State {
+ public:
+  State(const std::string& address, Handlers handlers) : handlers_(std::move(handlers)) {
+    tcp::endpoint endpoint = parse_address(address);
+    ErrorCode error;
+    acceptor_.open(endpoint.protocol(), error);
+    if (error && address.starts_with(':')) {  // a kernel without IPv6
+      endpoint.address(asio::ip::address_v4::any());
+      acceptor_.open(endpoint.protocol(), error);
+    }
+    ErrorCode ignored;
+    acceptor_.set_option(tcp::acceptor::reuse_address(true), ignored);
+    acceptor_.set_option(asio::ip::v6_only(false), ignored);
+    if (!error) acceptor_.bind(endpoint, error);
+    if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
+    if (error) throw std::runtime_error("cannot listen on " + address + ": " + error.message());
+    accept();
+    thread_ = std::thread([this] { io_.run(); });
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    io_.stop();
+    thread_.join();
+  }
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](const ErrorCode& error, tcp::socket socket) {
+      if (!error) serve(std::make_shared<Client>(std::move(socket)));
+      if (error) std::this_thread::sleep_for(std::chrono::milliseconds(50));  // out of descriptors, most likely
+      accept();
+    });
+  }
+
+  void serve(const std::shared_ptr<Client>& client) {
+    if (clients_.size() == kMaxClients) drop(std::shared_ptr(clients_.front()));
+    clients_.push_back(client);
+    client->timer.async_wait([this, client](const ErrorCode&) { drop(client); });
+    http::async_read(client->socket, client->buffer, client->parser, [this, client](const ErrorCode& error, std::size_t) {
+      if (error) return drop(client);
+      client->answer = answer(client->parser.get());
+      while (unsent_bytes() > kMaxUnsentBytes + client->answer.size()) drop(std::shared_ptr(clients_.front()));
+      asio::async_write(client->socket, asio::buffer(client->answer),
+                        [this, client](const ErrorCode&, std::size_t) { drop(client); });
+    });
+  }
+
+  [[nodiscard]] std::size_t unsent_bytes() const {
+    std::size_t total = 0;
+    for (const auto& client : clients_) total += client->answer.size();
+    return total;
+  }
+
+  void drop(const std::shared_ptr<Client>& client) {
+    ErrorCode ignored;
+    client->socket.close(ignored);
+    client->timer.cancel();
+    clients_.remove(client);
+  }
+
+  [[nodiscard]] std::string answer(const http::request<http::empty_body>& request) const {
+    const bool is_get = request.method() == http::verb::get;
+    if (!is_get && request.method() != http::verb::head) return response("405 Method Not Allowed", "use GET\n", true);
+    const auto path = request.target().substr(0, request.target().find('?'));
+    if (path == "/metrics") return response("200 OK", handlers_.metrics(), is_get);
+    if (path != "/healthz" && path != "/readyz") return response("404 Not Found", "see /metrics\n", is_get);
+    const bool good = path == "/healthz" ? handlers_.is_alive() : handlers_.is_ready();
+    return good ? response("200 OK", "ok\n", is_get) : response("503 Service Unavailable", "no\n", is_get);
+  }
+
+  Handlers handlers_;
+  asio::io_context io_{1};
+  tcp::acceptor acceptor_{io_};
+  std::list<std::shared_ptr<Client>> clients_;
+  std::thread thread_;
+};
+
+Server::Server(const std::string& address, Handlers handlers)
+    : state_(std::make_unique<State>(address, std::move(handlers))) {}
+Server::~Server() = default;
+
+}  // namespace tare::telemetry
