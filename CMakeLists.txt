@@ -53,7 +53,7 @@ pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 include(cmake/Folder.cmake)
-foreach(folder posix document reservation cluster host k8s telemetry kubelet)
+foreach(folder posix document reservation cluster host k8s telemetry kubelet rollout sizing api cli agent reporter)
   add_subdirectory(${folder})
 endforeach()
 
@@ -64,3 +64,7 @@ endif()
 if(TARE_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
+
+add_executable(grow EXCLUDE_FROM_ALL tests/lab/grow.cpp)
+set_target_properties(grow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/grow-image/usr/bin")
+target_link_options(grow PRIVATE -static)

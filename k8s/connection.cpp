@@ -53,6 +53,8 @@ class TlsContext {
 };
 
 std::shared_ptr<TlsContext> make_tls_context(const TlsSettings& settings) {
+  // The host's openssl.cnf is for the host's OpenSSL, and may name modules that ours cannot load.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   return std::make_shared<TlsContext>(settings);
 }
 

@@ -163,6 +163,9 @@ std::string to_config_file(const reservation::Settings& settings) {
 Configuration read_configuration(const Files& files, const Installation& installation, const std::vector<Flag>& flags) {
   if (!installation.found()) return {};
   Layers layers;
+  if (installation.process && !installation.config_file.empty() && !files.read(installation.config_file)) {
+    throw std::invalid_argument(installation.config_file + ": the running kubelet names this file, and it is not under the host root");
+  }
   if (!installation.config_file.empty()) layers.add_file(files, installation.config_file, true);
   if (!installation.config_folder.empty()) {
     for (const std::string& path : files.drop_ins(installation.config_folder)) layers.add_file(files, path, false);

@@ -67,13 +67,15 @@ Json store(const std::optional<Applied>& applied) {
           {"name", applied->name},
           {"revision", applied->revision},
           {"policy", applied->policy},
-          {"settings", to_groups(applied->settings)}};
+          {"settings", to_groups(applied->settings)},
+{"maxPods", applied->max_pods ? Json(*applied->max_pods) : Json()}};
 }
 
 std::optional<Applied> load_applied(const Field& field) {
   if (!field) return std::nullopt;
   return Applied{static_cast<Actor>(field["by"].choice(kActorNames)), field["name"].text(), field["revision"].text(),
-                 field["policy"].json(), from_groups(field["settings"].json())};
+                 field["policy"].json(), from_groups(field["settings"].json()),
+ field["maxPods"] ? std::optional(field["maxPods"].integer(1, kLargest)) : std::nullopt};
 }
 
 Json store(const Standing& standing) {

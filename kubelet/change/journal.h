@@ -23,6 +23,7 @@ struct Applied {
   std::string revision;
   Json policy;  ///< its resolved values, from which the hook and the agent can compute it again
   reservation::Settings settings;
+  std::optional<std::int64_t> max_pods;  ///< given instead of the node's own
 };
 
 /// Everything that a confirmed change leaves behind.

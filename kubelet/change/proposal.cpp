@@ -156,6 +156,10 @@ class Proposer {
       if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
     }
     if (restarts) proposal_.change.unit = survey_.installation.unit;
+    if (restarts && !survey_.edited.empty()) {
+      proposal_.warnings.push_back(fmt::format("the restart also loads what was edited since the kubelet started: {}",
+                                               fmt::join(survey_.edited, ", ")));
+    }
     warn_of_karpenter(next);
   }
 
@@ -228,7 +232,7 @@ Goal original_goal(Actor by, const std::string& revision) {
 
 reservation::Plan plan_for(const Survey& survey, const Goal& goal) {
   reservation::KubeletValues before = survey.original.values;
-  if (goal.max_pods) before.max_pods = goal.max_pods;
+  if (goal.record.max_pods) before.max_pods = goal.record.max_pods;
   return reservation::make_plan(goal.policy, survey.machine, before);
 }
 

@@ -23,7 +23,6 @@ struct Goal {
   Kind kind = Kind::Apply;
   reservation::Policy policy;
   Applied record;
-  std::optional<std::int64_t> max_pods;  ///< instead of the node's own
 };
 
 /// Exactly the settings of `previous`.

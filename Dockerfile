@@ -1,0 +1,14 @@
+# BASE is any Debian 12 image. It only builds: the result holds the three programs and their libraries.
+ARG BASE=debian:12-slim
+FROM ${BASE} AS build
+WORKDIR /src
+COPY scripts/setup scripts/
+RUN scripts/setup build
+COPY . .
+RUN make && scripts/image-tree build /image
+
+FROM scratch
+COPY --from=build /image /
+ENV PATH=/usr/bin
+USER 65532:65532
+ENTRYPOINT ["/usr/bin/tare"]

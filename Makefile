@@ -1,0 +1,73 @@
+# `make` needs only a compiler and the libraries (`scripts/setup build`). The other targets set themselves up.
+JOBS ?= $(shell nproc)
+PYTHON = /usr/bin/python3
+PYTEST = $(PYTHON) -m pytest
+# The lab makes namespaces and cgroups, so it alone needs root.
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDONTWRITEBYTECODE=1)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
+	test-dockerfile fuzz bench clean configure-checked
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B build $(CMAKE_FLAGS) --log-level=WARNING
+	cmake --build build -j $(JOBS)
+
+image: all
+	rm -rf build/image
+	scripts/image-tree build build/image
+	scripts/pack-image build/image build/tare-image.tar localhost/tare:dev
+
+lab-images: image
+	cmake --build build --target grow
+	scripts/pack-image build/grow-image build/grow-image.tar localhost/grow:lab
+
+package: all
+	scripts/package build
+
+generate: setup-test
+	$(PYTHON) scripts/generate.py
+
+setup-%:
+	@scripts/setup $*
+
+demo: setup-build setup-lab lab-images
+	$(AS_ROOT) scripts/demo
+
+test: CMAKE_FLAGS += -DTARE_WERROR=ON
+test: lint test-unit test-integration test-e2e
+
+configure-checked: setup-build setup-lab setup-test
+	cmake -S . -B build/checked -DTARE_TESTS=ON -DTARE_SANITIZE=ON -DTARE_WERROR=ON -DCMAKE_BUILD_TYPE=None --log-level=WARNING
+
+lint: configure-checked
+	scripts/lint build/checked
+
+test-unit: configure-checked
+	cmake --build build/checked -j $(JOBS) --target unit-tests
+	ctest --test-dir build/checked -j $(JOBS) --output-on-failure --no-tests=error
+
+test-integration: setup-build setup-lab setup-test package
+	$(PYTEST) tests/integration
+
+test-e2e: setup-build setup-lab setup-test lab-images
+	$(AS_ROOT) $(PYTEST) tests/e2e
+
+test-cgroup2: setup-build setup-lab setup-test setup-vm lab-images
+	$(AS_ROOT) env VM_APPEND=hugepages=64 tests/lab/cgroup2-vm env SLOWDOWN=8 $(PYTEST) -x $(or $(TESTS),tests/e2e)
+
+test-dockerfile: setup-dockerfile
+	$(AS_ROOT) tests/lab/test-dockerfile
+
+FUZZ_SECONDS ?= 30
+fuzz: setup-build setup-fuzz
+	cmake -S . -B build/fuzz -DTARE_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1 --log-level=WARNING
+	cmake --build build/fuzz -j $(JOBS) --target fuzzers
+	tests/fuzz/run build/fuzz $(FUZZ_SECONDS)
+
+bench: setup-build setup-lab setup-test setup-bench lab-images
+	$(AS_ROOT) env PYTHONPATH=tests $(PYTHON) bench/run.py $(BENCH)
+
+clean:
+	rm -rf build

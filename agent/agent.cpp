@@ -1,0 +1,203 @@
+#include "agent/agent.h"
+
+#include <fmt/format.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "agent/exposition.h"
+#include "agent/keeper.h"
+#include "api/resource.h"
+#include "k8s/backoff.h"
+#include "k8s/watcher.h"
+#include "telemetry/log.h"
+#include "telemetry/server.h"
+
+namespace tare::agent {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Span read_span(const char* flag, const Json& text) {
+  const document::Field field(text, flag);
+  const Span span = field.parse(cluster::parse_duration);
+  if (span <= Span(0)) field.refuse("must be above zero");
+  return span;
+}
+
+/// Three loops share one lock: sampling, tending the node, and serving. None waits for the API server but the second.
+class Agent {
+ public:
+  Agent(const Options& options, const std::stop_token& stop)
+      : options_(options),
+        stop_(stop),
+        root_(options.host_root),
+        sample_interval_(read_span("--sample-interval", options.sample_interval)),
+        window_(read_span("--window", options.window)),
+        check_interval_(read_span("--check-interval", options.check_interval)),
+        client_(k8s::find_config(options.kubeconfig), {.stop = stop, .timeout = std::chrono::seconds(5)}),
+        keeper_({options.node_name, root_, {options.kubelet_config, options.kubelet_config_dir},
+                 {read_span("--timeout", options.timeout), read_span("--settle", options.settle)}, options.observe_only, stop},
+                client_, [this](const Condition& condition) { publish(condition); }) {
+    if (!cluster::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
+    if (window_ < 16 * sample_interval_) throw std::invalid_argument("--window must be at least 16 times --sample-interval");
+  }
+
+  void run() {
+    const telemetry::Server server(options_.listen, {[this] { return metrics(); }, [this] { return is_sampling(); },
+                                                     [this] { return is_ready(); }});
+    const std::jthread sampler([this](const std::stop_token& stop) { sample_until(stop); });
+    const k8s::Watcher report(client_, k8s::with_query(api::kReportsPath, "fieldSelector", "metadata.name=" + options_.node_name),
+                              {[this](const std::string&, const Json* object) { on_report(object); }, [] {}, telemetry::log_warning});
+    const k8s::Watcher pods(client_, kubelet::pods_path(options_.node_name),
+                            {[this](const std::string& key, const Json* object) { on_pod(key, object); },
+                             [this] { on_pods_listed(); }, telemetry::log_warning});
+    try {
+      tend_until_stopped();
+    } catch (const kubelet::Interrupted&) {
+      telemetry::log_info("stopping in the middle of a change; the next agent, or the host's guard, will finish it");
+    }
+  }
+
+ private:
+  void on_report(const Json* object) {
+    const std::lock_guard lock(mutex_);
+    const Json& report = object != nullptr ? *object : Json();
+    const std::string approval = document::text_at(report, {"metadata", "annotations", api::kApprovalAnnotation});
+    const std::string digest = api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
+    orders_ = {api::read_spec(report), approval, api::summarise_report(report).report};
+    if (std::exchange(orders_digest_, digest) == digest) return;
+    written_ = document::at(report, {"status"});
+    must_tend_ = true;
+    wake_.notify_one();
+  }
+
+  void on_pod(const std::string& key, const Json* object) {
+    const std::lock_guard lock(mutex_);
+    if (object != nullptr) {
+      pods_[key] = cluster::read_pod(*object);
+    } else {
+      pods_.erase(key);
+    }
+  }
+
+  void on_pods_listed() {
+    const std::lock_guard lock(mutex_);
+    pods_listed_ = must_tend_ = true;
+    wake_.notify_one();
+  }
+
+  void sample_until(const std::stop_token& stop) {
+    NodeMeter node(root_, window_);
+    ContainerMeter containers(root_, window_);
+    for (Moment due = Clock::now(); k8s::pause(due - Clock::now(), stop); due = std::max(due + sample_interval_, Clock::now())) {
+      std::unique_lock lock(mutex_);
+      auto subjects = choose_subjects(pods_, orders_.spec.measure);
+      lock.unlock();
+      try {
+        Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now())};
+        lock.lock();
+        samples_ = std::move(fresh);
+        sampled_at_ = Clock::now();
+      } catch (const std::exception& error) {
+        telemetry::log_warning(fmt::format("cannot sample: {}", error.what()));
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<cluster::Pod> pod_list() const {
+    std::vector<cluster::Pod> list;
+    list.reserve(pods_.size());
+    for (const auto& [key, pod] : pods_) list.push_back({.space = pod.space, .name = pod.name, .requests = pod.requests, .of_daemon_set = pod.of_daemon_set});
+    return list;
+  }
+
+  void tend_until_stopped() {
+    k8s::Backoff backoff;
+    std::unique_lock lock(mutex_);
+    while (!stop_.stop_requested()) {
+      must_tend_ = false;
+      Orders orders = orders_;
+      if (pods_listed_) orders.pods = pod_list();
+      lock.unlock();
+      const bool published = publish(keeper_.tend(orders));
+      if (published) backoff.reset();
+      lock.lock();
+      wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_), [this] { return must_tend_; });
+    }
+  }
+
+  // Writes the status if it has news, or is getting old. False if that failed.
+  bool publish(const Condition& condition) {
+    std::unique_lock lock(mutex_);
+    const Verdict& verdict = condition.verdict;
+    if (verdict.state != condition_.verdict.state || verdict.reason != condition_.verdict.reason) {
+      telemetry::log_info(fmt::format("{} {} {}", name_of(verdict.state), verdict.reason, verdict.message));
+    }
+    condition_ = condition;
+    if (condition.report.node_uid.empty() || !pods_listed_) return true;
+    Json status = build_status(condition, samples_, pod_list());
+    const News news = compare_status(written_, status);
+    const Time now = cluster::now();
+    const auto age = now - reported_;
+    if (news != News::Standing && age + check_interval_ < heartbeat_ && (news == News::None || age < 4 * sample_interval_)) return true;
+    lock.unlock();
+
+    status["reportedAt"] = cluster::format_time(now);
+    try {
+      client_.patch(fmt::format("{}/{}/status", api::kReportsPath, options_.node_name), k8s::Client::Patch::Operations,
+                    Json::array({{{"op", "add"}, {"path", "/status"}, {"value", status}}}));
+    } catch (const k8s::ApiError& error) {
+      telemetry::log_warning(error.what());
+      return false;
+    }
+    lock.lock();
+    written_ = std::move(status);
+    reported_ = now;
+    return true;
+  }
+
+  std::string metrics() {
+    const std::lock_guard lock(mutex_);
+    return render_metrics(options_.node_name, condition_, samples_, reported_);
+  }
+
+  bool is_sampling() {
+    const std::lock_guard lock(mutex_);
+    return Clock::now() - sampled_at_ < 4 * sample_interval_ + std::chrono::minutes(1);
+  }
+
+  bool is_ready() {
+    const std::lock_guard lock(mutex_);
+    return condition_.verdict.state != rollout::State::Unknown && samples_.node.observed_since != Time();
+  }
+
+  const Options& options_;
+  std::stop_token stop_;
+  posix::Root root_;
+  Span sample_interval_;
+  Span window_;
+  Span check_interval_;
+  Span heartbeat_ = k8s::jittered(std::chrono::minutes(9));
+  k8s::Client client_;
+  Keeper keeper_;
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  bool must_tend_ = false;
+  Orders orders_;
+  std::string orders_digest_;
+  std::map<std::string, cluster::Pod> pods_;
+  bool pods_listed_ = false;
+  Samples samples_;
+  Moment sampled_at_ = Clock::now();
+  Condition condition_;
+  Json written_;
+  Time reported_;
+};
+
+}  // namespace
+
+void serve(const Options& options, const std::stop_token& stop) { Agent(options, stop).run(); }
+
+}  // namespace tare::agent

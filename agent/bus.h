@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kubelet/change/systemd.h"
+#include "posix/root.h"
+
+namespace tare::agent {
+
+/// systemd over the host's D-Bus socket. Each call connects anew, so a restart of the bus is no concern.
+class Bus : public kubelet::Systemd {
+ public:
+  explicit Bus(posix::Root root) : root_(std::move(root)) {}
+
+  [[nodiscard]] std::optional<std::string> obstacle() const override;
+  void reload() override;
+  void restart(const std::string& unit) override;
+  void stop(const std::string& unit) override;
+
+ private:
+  void call(const char* method, const char* types, const std::string& unit) const;
+
+  posix::Root root_;
+};
+
+}  // namespace tare::agent

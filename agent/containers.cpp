@@ -1,0 +1,58 @@
+#include "agent/containers.h"
+
+#include "telemetry/log.h"
+
+namespace tare::agent {
+
+std::vector<Subject> choose_subjects(const std::map<std::string, cluster::Pod>& pods,
+                                     const std::vector<api::Measure>& measure) {
+  std::vector<std::pair<const api::Measure*, cluster::Selector>> selectors;
+  for (const api::Measure& each : measure) {
+    try {
+      selectors.emplace_back(&each, cluster::read_selector(document::Field(each.selector)));
+    } catch (const std::invalid_argument& error) {
+      telemetry::log(telemetry::Level::Debug, each.workload + ": " + error.what());
+    }
+  }
+  std::vector<Subject> subjects;
+  for (const auto& [key, pod] : pods) {
+    std::vector<std::string> workloads;
+    for (const auto& [each, selector] : selectors) {
+      if (each->space == pod.space && selector.matches(pod.labels)) workloads.push_back(each->workload);
+    }
+    if (workloads.empty() && pod.labels.find("tare.dev/measure") != "true") continue;
+    for (const cluster::Container& container : pod.running) subjects.push_back({pod.space, pod.name, container, workloads});
+  }
+  return subjects;
+}
+
+std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subjects, Moment now) {
+  std::optional<std::map<std::string, std::string>> folders;  // the tree is walked only for a new container
+  std::map<std::string, Tracked> still_running;
+  std::vector<ContainerSample> samples;
+  samples.reserve(subjects.size());
+  for (Subject& subject : subjects) {
+    const std::string& id = subject.container.id;
+    if (!tracked_.contains(id)) {
+      if (!folders) folders = cgroups_.containers();
+      if (!folders->contains(id)) continue;
+      tracked_.emplace(id, Tracked{host::ContainerCgroup(folders->at(id)), {kMemoryTypes.size() + 1, History(window_)}});
+    }
+    const auto memory = tracked_.at(id).cgroup.memory();
+    if (!memory) continue;
+    Tracked& tracked = still_running.insert(tracked_.extract(id)).position->second;
+    ContainerSample sample{.subject = std::move(subject), .memory = *memory};
+    for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
+      tracked.histories[i].add(now, (*memory).*kMemoryTypes[i].second);
+      sample.growth[i] = tracked.histories[i].growth();
+    }
+    tracked.histories.back().add(now, memory->held());
+    sample.held_growth = tracked.histories.back().growth();
+    sample.mappings = host::read_mappings(root_, tracked.cgroup.processes());
+    samples.push_back(std::move(sample));
+  }
+  tracked_ = std::move(still_running);
+  return samples;
+}
+
+}  // namespace tare::agent

@@ -1,0 +1,109 @@
+#include "agent/exposition.h"
+
+#include <fmt/format.h>
+
+#include "telemetry/metrics.h"
+
+namespace tare::agent {
+namespace {
+
+using telemetry::Scrape;
+
+double real(std::int64_t value) { return static_cast<double>(value); }
+double real(std::chrono::microseconds time) { return std::chrono::duration<double>(time).count(); }
+
+void add_each(Scrape& scrape, std::string_view family, std::string_view help, const Resources& amounts,
+              const Scrape::Labels& labels = {}) {
+  for (const Resource r : kResources) {
+    if (!amounts[r]) continue;
+    scrape.add(fmt::format("tare_node_{}_{}", family, names_of(r).metric), help,
+               real(amounts.of(r)) / (r == Resource::Cpu ? 1000 : 1), labels);
+  }
+}
+
+void add_reserved(Scrape& scrape, std::string_view family, std::string_view help, const reservation::Accounts& accounts) {
+  Resources huge_pages;
+  huge_pages[Resource::Memory] = accounts.huge_pages.value;
+  add_each(scrape, family, help, accounts.kube, {{"by", "kube"}});
+  add_each(scrape, family, help, accounts.system, {{"by", "system"}});
+  add_each(scrape, family, help, accounts.eviction, {{"by", "eviction"}});
+  add_each(scrape, family, help, huge_pages, {{"by", "hugepages"}});
+}
+
+void add_condition(Scrape& scrape, const Condition& condition) {
+  scrape.add("tare_node_info", "The node's policy, and the reason for its state.", 1, {{"policy", condition.policy}, {"revision", condition.report.observed}, {"reason", condition.verdict.reason}});
+  for (std::size_t i = 0; i + 1 < rollout::kStateNames.size(); ++i) {
+    scrape.add("tare_node_state", "1 for the node's state against its policy.",
+               static_cast<std::size_t>(condition.verdict.state) == i ? 1 : 0, {{"state", std::string(rollout::kStateNames[i])}});
+  }
+  if (const auto& current = condition.current) {
+    add_each(scrape, "capacity", "The node's total.", current->capacity);
+    add_each(scrape, "allocatable", "What the kubelet offers to pods.", current->allocatable);
+    add_reserved(scrape, "reserved", "What is held back from pods.", *current);
+  }
+  if (condition.planned) add_reserved(scrape, "planned_reserved", "What the policy would hold back.", *condition.planned);
+}
+
+void add_usage(Scrape& scrape, const std::string& family, const std::string& whose, const host::Usage& usage, const Scrape::Labels& labels) {
+  if (usage.memory) scrape.add(family + "_memory_bytes", "Working set of " + whose, real(usage.memory->working_set().value), labels);
+  if (usage.cpu) scrape.add(family + "_cpu_seconds_total", "CPU time of " + whose, real(*usage.cpu), labels);
+  if (usage.tasks) scrape.add(family + "_pids", "Tasks of " + whose, real(usage.tasks->value), labels);
+}
+
+void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition) {
+  add_usage(scrape, "tare_node_daemons", "everything outside pods.", node.daemons, {});
+  for (const auto& [name, usage] : node.parts) {
+    add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {{"daemon", name}});
+  }
+  add_each(scrape, "suggested_reserved", "The daemons' peak plus a quarter; advice only.", suggest_reservation(node.peak));
+  scrape.add("tare_node_daemons_observed_seconds", "How long the daemons' peak was looked for.",
+             real((cluster::now() - node.observed_since).count()));
+  if (node.memory_stall) {
+    scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.", real(*node.memory_stall));
+  }
+  if (node.mapping_limit) scrape.add("tare_node_max_mappings", "vm.max_map_count.", real(*node.mapping_limit));
+  if (!condition.current || !node.pods_held) return;
+  if (const auto left = seconds_until(condition.current->allocatable.memory(), *node.pods_held, node.pods_growth)) {
+    scrape.add("tare_node_seconds_until_full", "When pods' memory, less the cache, will reach allocatable.", *left);
+  }
+}
+
+void add_container(Scrape& scrape, const ContainerSample& sample) {
+  const Subject& subject = sample.subject;
+  Scrape::Labels labels{{"namespace", subject.space}, {"pod", subject.pod}, {"container", subject.container.name}};
+  const auto left = seconds_until(subject.container.memory_request, sample.memory.held(), sample.held_growth);
+  if (left && subject.container.memory_request > Bytes()) {
+    scrape.add("tare_container_seconds_until_request", "When its memory, less the cache, will pass its request.", *left, labels);
+  }
+  if (sample.mappings) {
+    scrape.add("tare_container_mappings", "Mappings of the process that has most.", real(sample.mappings->count), labels);
+  }
+  labels.emplace_back();
+  for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
+    labels.back() = {"type", kMemoryTypes[i].first};
+    scrape.add("tare_container_memory_bytes", "Memory, in types that do not overlap.",
+               real((sample.memory.*kMemoryTypes[i].second).value), labels);
+    if (const auto& growth = sample.growth[i]) {
+      scrape.add("tare_container_memory_growth_bytes_per_second", "A robust trend over the window.", *growth, labels);
+    }
+  }
+  if (!sample.mappings) return;
+  for (const auto& [size, bytes] : {std::pair{"virtual", sample.mappings->virtual_size}, {"on_disk", sample.mappings->on_disk}}) {
+    labels.back() = {"size", size};
+    scrape.add("tare_container_mapped_files_bytes", "Mapped data files, each counted once.", real(bytes.value), labels);
+  }
+}
+
+}  // namespace
+
+std::string render_metrics(const std::string& node, const Condition& condition, const Samples& samples, Time reported) {
+  Scrape scrape(Scrape::Labels{{"node", node}});
+  add_condition(scrape, condition);
+  scrape.add("tare_node_report_timestamp_seconds", "When the NodeReport was last written; 0 if never.",
+             real(reported.time_since_epoch().count()));
+  add_node(scrape, samples.node, condition);
+  for (const ContainerSample& sample : samples.containers) add_container(scrape, sample);
+  return scrape.text();
+}
+
+}  // namespace tare::agent

@@ -1,0 +1,91 @@
+#include "agent/status.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/accounts.h"
+
+namespace tare::agent {
+namespace {
+
+Json summarise_workloads(const std::vector<ContainerSample>& containers) {
+  struct Sum {
+    std::map<std::string, Bytes> pods;
+    double growth = 0;
+  };
+  std::map<std::string, Sum> sums;
+  for (const ContainerSample& sample : containers) {
+    for (const std::string& workload : sample.subject.workloads) {
+      sums[workload].pods[sample.subject.pod] += sample.memory.held();
+      sums[workload].growth += sample.held_growth.value_or(0);
+    }
+  }
+  Json list = Json::array();
+  for (const auto& [name, sum] : sums) {
+    sizing::Use use{.growth_per_second = std::llround(std::max(sum.growth, 0.0))};
+    for (const auto& [pod, held] : sum.pods) {
+      use.total += held;
+      use.largest = std::max(use.largest, held);
+    }
+    list.push_back(api::write_workload(name, static_cast<std::int64_t>(sum.pods.size()), use));
+  }
+  return list;
+}
+
+// Below these a change is noise, whatever share of the figure it is.
+double noise_floor(std::string_view key) {
+  if (key == "growthBytesPerSecond") return 1024;
+  if (key.ends_with("Bytes")) return 16 * kMi;
+  return key == "pods" ? 0 : 50;
+}
+
+bool has_moved(const Json& from, const Json& to, std::string_view key) {
+  if (from.is_number() && to.is_number()) {
+    return std::abs(to.get<double>() - from.get<double>()) > std::max(from.get<double>() / 10, noise_floor(key));
+  }
+  if (!from.is_structured() || from.type() != to.type() || from.size() != to.size()) return from != to;
+  for (auto a = from.begin(), b = to.begin(); a != from.end(); ++a, ++b) {
+    if (has_moved(*a, *b, from.is_object() ? a.key() : "")) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Json build_status(const Condition& condition, const Samples& samples, const std::vector<cluster::Pod>& pods) {
+  rollout::Report report = condition.report;
+  report.state = condition.verdict.state;
+  Json status = api::write_standing(report);
+  status["reason"] = condition.verdict.reason;
+  status["message"] = condition.verdict.message.substr(0, 2048);
+  if (const auto& current = condition.current) {
+    status["capacity"] = api::write_resources(current->capacity);
+    status["allocatable"] = api::write_resources(current->allocatable);
+    status["current"] = api::write_accounts(*current, condition.applied_policy);
+  }
+  if (condition.planned) status["planned"] = api::write_accounts(*condition.planned, condition.policy);
+
+  Resources daemon_sets;
+  for (const cluster::Pod& pod : pods) cluster::add_to(daemon_sets, pod.of_daemon_set ? pod.requests : Resources());
+  status["daemonSetRequests"] = api::write_resources(daemon_sets);
+  status["daemons"] = {{"used", api::write_resources(samples.node.used)},
+                       {"peak", api::write_resources(samples.node.peak)},
+                       {"suggested", api::write_resources(suggest_reservation(samples.node.peak))},
+                       {"observedSince", cluster::format_time(samples.node.observed_since)}};
+  status["workloads"] = summarise_workloads(samples.containers);
+  return status;
+}
+
+News compare_status(const Json& written, const Json& now) {
+  using document::at;
+  for (const auto& [key, value] : now.get_ref<const Json::object_t&>()) {
+    // A message may quote a measured figure, and what it means is in the reason.
+    if (key != "daemons" && key != "workloads" && key != "message" && at(written, {key}) != value) return News::Standing;
+  }
+  // What the daemons use from one moment to the next is for Prometheus; their peak is news.
+  const bool moved = has_moved(at(written, {"daemons", "peak"}), at(now, {"daemons", "peak"}), "") ||
+                     has_moved(at(written, {"workloads"}), at(now, {"workloads"}), "");
+  return moved ? News::Usage : News::None;
+}
+
+}  // namespace tare::agent

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/containers.h"
+#include "agent/daemons.h"
+#include "agent/standing.h"
+
+namespace tare::agent {
+
+struct Samples {
+  NodeSample node;
+  std::vector<ContainerSample> containers;
+};
+
+/// A NodeReport's status, less its time.
+[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples, const std::vector<cluster::Pod>& pods);
+
+enum class News {
+  None,
+  Usage,     ///< a measured figure has moved by more than a tenth
+  Standing,  ///< anything else, which the reporter may be waiting for
+};
+
+[[nodiscard]] News compare_status(const Json& written, const Json& now);
+
+}  // namespace tare::agent

@@ -1,0 +1,1 @@
+tare_folder(api tare_rollout tare_sizing)

@@ -1,0 +1,138 @@
+#include "api/policy.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "api/resource.h"
+#include "api/rule.h"
+#include "reservation/presets.h"
+
+namespace tare::api {
+namespace {
+
+using document::Field;
+using reservation::Group;
+
+void read_layer(const Field& spec, reservation::Percent& kube_share, reservation::Policy& policy) {
+  if (spec["split"]) {
+    kube_share = read_split(spec["split"]);
+    for (auto& [resource, rule] : policy.rules) rule.kube_share = kube_share;
+  }
+  for (const Resource resource : kResources) {
+    if (const Field rule = spec[names_of(resource).policy]) policy.rules[resource] = read_rule(rule, resource, kube_share);
+  }
+  for (const Group group : reservation::kGroups) read_fixed(spec[names_of(group).field], group, policy);
+  if (const Field pods = spec["defaultMaxPods"]) policy.default_max_pods = pods.integer(1, 1'000'000);
+  if (const Field limit = spec["maxReservedPercent"]) policy.max_reserved = limit.parse(reservation::parse_percent);
+}
+
+rollout::Strategy read_strategy(const Field& field) {
+  field.allow_only({"mode", "maxUnavailable", "minReadySeconds", "paused"});
+  rollout::Strategy strategy;
+  if (const Field mode = field["mode"]) {
+    strategy.mode = static_cast<rollout::Mode>(mode.choice({"Observe", "NewNodes", "AllNodes", "Restore"}));
+  }
+  if (const Field most = field["maxUnavailable"]) {
+    const std::string text = most.scalar();
+    strategy.is_percentage = text.ends_with('%');
+    const char* last = text.data() + text.size() - (strategy.is_percentage ? 1 : 0);
+    const auto [end, error] = std::from_chars(text.data(), last, strategy.max_unavailable);
+    if (error != std::errc{} || end != last || strategy.max_unavailable < 1 ||
+        strategy.max_unavailable > (strategy.is_percentage ? 100 : 1'000'000)) {
+      most.refuse("must be a number of nodes from 1, or a percentage from 1% to 100%; to stop, set paused");
+    }
+  }
+  if (const Field wait = field["minReadySeconds"]) strategy.min_ready = Seconds(wait.integer(0, 86'400));
+  if (const Field paused = field["paused"]) strategy.paused = paused.boolean();
+  return strategy;
+}
+
+}  // namespace
+
+void read_fixed(const Field& field, Group group, reservation::Policy& policy) {
+  std::vector<std::string_view> keys;
+  for (const auto& [key, resource] : keys_of(group)) keys.push_back(key);
+  field.allow_only(keys);
+  for (const auto& member : field.members()) {
+    if (!member.second) continue;
+    policy.fixed[group][member.first] = member.second.parse(
+        [&](const std::string& text) { return normalise_value(group, keys_of(group).at(member.first), text); });
+  }
+}
+
+reservation::Policy read_values(const Field& values, std::string name) {
+  values.allow_only({"nodeSelector", "priority", "preset", "cpu", "memory", "pids", "storage", "split", "defaultMaxPods",
+                     "kubeReserved", "systemReserved", "evictionHard", "maxReservedPercent", "rollout"});
+  reservation::Policy policy{std::move(name)};
+  reservation::Percent kube_share = reservation::Rule().kube_share;
+  if (const Field chosen = values["preset"]) {
+    const reservation::Preset& preset = reservation::presets().at(chosen.choice(reservation::preset_names()));
+    const auto documents = document::parse_documents(preset.text, preset.name);
+    read_layer(Field(documents.at(0))["spec"], kube_share, policy);
+  }
+  read_layer(values, kube_share, policy);
+  return policy;
+}
+
+rollout::Claim read_claim(const Field& spec) {
+  constexpr std::int64_t kBound = 1'000'000'000;
+  return {cluster::read_selector(spec["nodeSelector"]), spec["priority"] ? spec["priority"].integer(-kBound, kBound) : 0};
+}
+
+ReservationPolicy read_policy(const Field& object) {
+  const Field spec = object.required("spec");
+  ReservationPolicy policy{read_values(spec, cluster::read_name(object["metadata"].required("name"))), read_claim(spec),
+                           read_strategy(spec["rollout"])};
+  if (policy.values.rules.empty() && policy.values.fixed.empty() && policy.strategy.mode != rollout::Mode::Restore) {
+    spec.refuse("sets nothing; name a preset, a rule or a fixed value");
+  }
+  return policy;
+}
+
+ReservationPolicy parse_policy(std::string_view text, std::string_view source) {
+  const auto documents = document::parse_documents(text, source);
+  return read_policy(only_object(documents, "ReservationPolicy", source));
+}
+
+Json write_values(const reservation::Policy& policy) {
+  Json values{{"maxReservedPercent", format_percent(policy.max_reserved)}, {"defaultMaxPods", policy.default_max_pods}};
+  for (const auto& [resource, rule] : policy.rules) values[names_of(resource).policy] = write_rule(rule, resource);
+  for (const Group group : reservation::kGroups) {
+    if (!policy.fixed[group].empty()) values[names_of(group).field] = policy.fixed[group];
+  }
+  return values;
+}
+
+std::string revision_of(const reservation::Policy& policy) { return digest(write_values(policy)); }
+
+Json write_progress(const rollout::Progress& progress) {
+  Json status{{"revision", progress.revision.id}, {"proven", progress.proven}};
+  if (progress.revision.since != Time()) status["revisionSince"] = cluster::format_time(progress.revision.since);
+  if (progress.last_ended != Time()) status["lastChangeEnded"] = cluster::format_time(progress.last_ended);
+  for (const rollout::Grant& grant : progress.grants) {
+    status["grants"].push_back({{"node", grant.node},
+                                {"nodeUID", grant.node_uid},
+                                {"revision", grant.revision},
+                                {"attempt", grant.attempt},
+                                {"outsideBudget", grant.outside_budget},
+                                {"grantedAt", cluster::format_time(grant.at)}});
+  }
+  return status;
+}
+
+rollout::Progress read_progress(const Json& status) {
+  using document::text_at;
+  rollout::Progress progress{
+      .revision = {text_at(status, {"revision"}), cluster::parse_time(text_at(status, {"revisionSince"}))},
+      .proven = document::is_true_at(status, {"proven"}),
+      .last_ended = cluster::parse_time(text_at(status, {"lastChangeEnded"}))};
+  for (const Json& grant : document::items_at(status, {"grants"})) {
+    progress.grants.push_back({text_at(grant, {"node"}), text_at(grant, {"nodeUID"}), text_at(grant, {"revision"}),
+                               document::integer_at(grant, {"attempt"}), document::is_true_at(grant, {"outsideBudget"}),
+                               cluster::parse_time(text_at(grant, {"grantedAt"}))});
+  }
+  return progress;
+}
+
+}  // namespace tare::api

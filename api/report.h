@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "document/json.h"
+#include "rollout/member.h"
+#include "sizing/census.h"
+
+/// NodeReport. The reporter writes its spec and the node's agent its status. Either side reads the other leniently:
+/// what is malformed reads as absent, and so changes nothing.
+namespace tare::api {
+
+inline constexpr std::string_view kApprovalAnnotation = "tare.dev/approved";
+
+struct Assignment {
+  std::string name;
+  std::string revision;
+  Json values;  ///< null for Restore
+};
+
+/// Pods to measure, and the name to report them under.
+struct Measure {
+  std::string workload;
+  std::string space;
+  Json selector;
+
+  bool operator==(const Measure&) const = default;
+};
+
+struct ReportSpec {
+  std::string node_uid;
+  std::optional<Assignment> policy;
+  std::optional<rollout::Grant> leave;
+  std::vector<Measure> measure;
+};
+
+[[nodiscard]] Json write_spec(const ReportSpec& spec);
+[[nodiscard]] ReportSpec read_spec(const Json& object);
+
+/// What the reporter keeps of a NodeReport.
+struct ReportSummary {
+  std::string owner_uid;
+  std::string spec_digest;
+  rollout::Report report;
+  Resources capacity;
+  Resources daemon_set_requests;
+  std::vector<std::pair<std::string, sizing::Use>> workloads;
+};
+
+[[nodiscard]] ReportSummary summarise_report(const Json& object);
+
+/// The members of a status that say where the node stands in its rollout.
+[[nodiscard]] Json write_standing(const rollout::Report& report);
+[[nodiscard]] Json write_workload(const std::string& name, std::int64_t pods, const sizing::Use& use);
+
+/// The annotation that approves a report's node for the revision in its spec. Each `nonce` is a new approval.
+[[nodiscard]] std::string write_approval(const ReportSpec& spec, std::string_view nonce);
+
+}  // namespace tare::api

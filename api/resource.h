@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "document/field.h"
+
+/// What Tare's three resources have in common.
+namespace tare::api {
+
+inline constexpr std::string_view kApiVersion = "tare.dev/v1alpha1";
+inline constexpr std::string_view kPoliciesPath = "/apis/tare.dev/v1alpha1/reservationpolicies";
+inline constexpr std::string_view kReportsPath = "/apis/tare.dev/v1alpha1/nodereports";
+
+/// The one object of `kind` among `documents`, which may be lists, as kubectl prints them.
+/// Throws std::invalid_argument if there is none, or several.
+[[nodiscard]] document::Field only_object(const std::vector<document::Document>& documents, std::string_view kind,
+                                          std::string_view source);
+
+/// Ten hexadecimal digits that are the same for equal values, in every release.
+[[nodiscard]] std::string digest(const Json& value);
+
+}  // namespace tare::api

@@ -1,0 +1,10 @@
+tare_folder(cli tare_api tare_kubelet PRIVATE CLI11::CLI11)
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_executable(tare main.cpp)
+target_link_libraries(tare PRIVATE tare_cli)
+if(NOT TARE_SANITIZE AND NOT TARE_FUZZ)
+  # The linker warns of getaddrinfo; main.cpp keeps it from loading a host's libraries.
+  target_link_options(tare PRIVATE -static)
+  target_compile_definitions(tare PRIVATE TARE_STATIC)
+endif()
+install(TARGETS tare)

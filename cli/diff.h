@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "kubelet/change/file_change.h"
+
+namespace tare::cli {
+
+/// As `diff -u` prints it, and `patch` reads it.
+[[nodiscard]] std::string unified_diff(const kubelet::FileChange& change);
+
+}  // namespace tare::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "reservation/units.h"
+
+namespace tare::cli {
+
+enum class Exit { Done = 0, Failed = 1, BadInput = 2, Refused = 3, RolledBack = 4 };
+
+/// The command line, as it was typed. Text that was not given is empty.
+struct Options {
+  std::string output = "table";
+
+  std::string policy;
+  std::int64_t max_pods = 0;
+  std::array<std::vector<std::string>, 3> fixed;  ///< by reservation::Group
+  bool explain = false;
+
+  std::array<std::string, kResources.size()> totals;  ///< by Resource
+  std::string huge_pages;
+
+  std::string host_root = "/";
+  std::string kubelet_config;
+  std::string kubelet_config_dir;
+  std::string node_name;
+  std::string kubeconfig;
+  std::string context;
+
+  bool dry_run = false;
+  bool no_restart = false;
+  bool force = false;
+  bool hook = false;
+  bool original = false;
+  std::string timeout = "120s";
+  std::string settle = "10s";
+
+  std::string file;
+  std::string nodes_file;
+  std::vector<std::string> names;
+  std::string selector;
+  std::string sort = "name";
+  std::string group_by;
+};
+
+}  // namespace tare::cli

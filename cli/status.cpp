@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include "api/accounts.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/plan_view.h"
+#include "cli/systemctl.h"
+#include "cli/terminal.h"
+#include "rollout/state.h"
+
+namespace tare::cli {
+namespace {
+
+using rollout::State;
+
+std::pair<State, std::string> judge(const kubelet::Journal& journal, const kubelet::Goal& goal,
+                                    const kubelet::Proposal& proposal) {
+  const kubelet::Standing& standing = journal.standing;
+  if (journal.pending) return {State::Applying, "a change is unfinished: " + journal.pending->summary};
+  if (proposal.in_sync) return {State::InSync, ""};
+  if (journal.failure && journal.failure->revision == goal.record.revision) return {State::Failed, journal.failure->message};
+  if (proposal.refusal) return {State::Blocked, proposal.refusal->what()};
+  if (proposal.change.files.empty()) return {State::Pending, "the files are right, and the kubelet needs a restart"};
+  if (standing.applied && standing.applied->revision == goal.record.revision) {
+    return {State::Drifted, "something undid Tare's change"};
+  }
+  return {State::Pending, ""};
+}
+
+std::string values_table(const kubelet::Configuration& current, const reservation::Settings& planned) {
+  const auto value = [](const reservation::Values& values, const std::string& key) {
+    return values.contains(key) ? values.at(key) : "-";
+  };
+  std::vector<std::vector<std::string>> rows{{"SETTING", "CURRENT", "PLANNED", "SET BY"}};
+  const reservation::Settings either = overlay(current.values.settings, planned);
+  for (const auto group : reservation::kGroups) {
+    for (const auto& [key, unused] : either[group]) {
+      const std::string now = value(current.values.settings[group], key);
+      const std::string then = value(planned[group], key);
+      rows.push_back({fmt::format("{}.{}", names_of(group).field, key), now, paint(now == then ? Ink::Plain : Ink::Yellow, then),
+                      now == "-" ? "" : value(current.origins[group], key)});
+    }
+  }
+  return table(rows, "lrrl");
+}
+
+std::string allocatable_table(const reservation::Accounts& current, const reservation::Accounts& planned) {
+  std::vector<std::vector<std::string>> rows{{"ALLOCATABLE", "CURRENT", "PLANNED", "CAPACITY"}};
+  for (const Resource r : kResources) {
+    rows.push_back({std::string(names_of(r).policy), cell(current.allocatable, r), cell(planned.allocatable, r),
+                    cell(current.capacity, r)});
+  }
+  return table(rows, "lrrr");
+}
+
+Json origins_of(const kubelet::Configuration& current) {
+  Json list = Json::array();
+  for (const auto group : reservation::kGroups) {
+    for (const auto& [key, value] : current.values.settings[group]) {
+      const auto origin = current.origins[group].find(key);
+      list.push_back({{"setting", fmt::format("{}.{}", names_of(group).field, key)},
+                      {"value", value},
+                      {"setBy", origin == current.origins[group].end() ? "the kubelet's default" : origin->second}});
+    }
+  }
+  return list;
+}
+
+}  // namespace
+
+Exit run_status(const Options& options) {
+  const posix::Root root(options.host_root);
+  const kubelet::Journal journal = kubelet::load_journal(root);
+  const auto& applied = journal.standing.applied;
+  const bool has_own = applied && !applied->policy.is_null();
+  const kubelet::Goal goal =
+      has_own && !chooses_values(options) ? standing_goal(*applied) : chosen_goal(options, kubelet::Actor::Command);
+  const kubelet::Survey survey = survey_node(options, root, journal.standing);
+  const kubelet::Installation& kubelet = survey.installation;
+
+  const Systemctl systemd(root);
+  const auto view = kubelet.process ? NodeAccess(options, survey).view() : kubelet::ClusterView();
+  const kubelet::Proposal proposal =
+      kubelet::propose(survey, journal.standing, goal, {.restart = root.is_own(), .force = !view.pods}, view, systemd);
+  const auto [state, why] = judge(journal, goal, proposal);
+  const reservation::Accounts current = reservation::account(survey.machine, survey.running.values);
+
+  if (options.output == "json") {
+    print_json({{"state", name_of(state)},
+                {"message", why},
+                {"current", api::write_accounts(current, applied ? applied->name : "")},
+                {"planned", api::write_accounts(proposal.plan.accounts, proposal.plan.policy)},
+                {"settings", origins_of(survey.running)},
+                {"editedSinceStart", survey.edited},
+                {"rolledBack", journal.standing.held},
+                {"kubelet",
+                 {{"running", kubelet.process.has_value()},
+                  {"unit", kubelet.unit},
+                  {"configFile", kubelet.config_file},
+                  {"configDir", kubelet.config_folder}}}});
+  } else {
+    print(fmt::format("{} against policy {}{}\nkubelet: {}{}\n\n{}\n{}",
+                      paint(state == State::InSync ? Ink::Green : Ink::Yellow, name_of(state)), goal.policy.name,
+                      why.empty() ? "" : ": " + why, kubelet.process ? "running" : kubelet.found() ? "not running" : "not found",
+                      kubelet.unit.empty() ? "" : ", " + kubelet.unit,
+                      values_table(survey.running, proposal.plan.kubelet.settings),
+                      allocatable_table(current, proposal.plan.accounts)));
+  }
+  for (const std::string& path : survey.edited) {
+    tell("warning", path + " was edited after the kubelet started; what it says may not be in force until a restart");
+  }
+  if (kubelet.process && !view.pods && !proposal.in_sync) tell("note", "whether the pods would fit is unknown: " + view.error);
+  if (journal.standing.held) tell("note", "rolled back by hand; the agent waits for `tare apply` or `tare approve`");
+  return Exit::Done;
+}
+
+}  // namespace tare::cli

@@ -1,0 +1,1071 @@
+# Generated from deploy/helm by `make generate`. Do not edit.
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: tare-agent, namespace: "tare-system"}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: tare-reporter, namespace: "tare-system"}
+---
+# Source: tare/templates/crd-nodereport.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodereports.tare.dev
+  annotations:
+    # Deleting a CRD would delete every policy and sizing with it.
+    helm.sh/resource-policy: keep
+spec:
+  group: tare.dev
+  scope: Cluster
+  names: {kind: NodeReport, plural: nodereports, singular: nodereport, categories: [tare]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Policy, type: string, jsonPath: .spec.policy.name}
+        - {name: State, type: string, jsonPath: .status.state}
+        - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Reported, type: date, jsonPath: .status.reportedAt}
+        - {name: Revision, type: string, jsonPath: .status.appliedRevision, priority: 1}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: One node against its policy. The reporter writes the spec, and the node's agent the status.
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                nodeUID: {type: string}
+                policy:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    revision: {type: string}
+                    values: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                leave:
+                  description: Leave to change, once.
+                  type: object
+                  properties: {nodeUID: {type: string}, revision: {type: string}, attempt: {type: integer}}
+                measure:
+                  type: array
+                  items:
+                    type: object
+                    properties: {workload: {type: string}, namespace: {type: string}, selector: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+            status:
+              type: object
+              properties:
+                nodeUID: {type: string, maxLength: 64}
+                state: {type: string, enum: [InSync, Pending, Applying, Blocked, Failed, Drifted]}
+                reason: {type: string, maxLength: 64}
+                message: {type: string, maxLength: 4096}
+                observedRevision: {type: string, maxLength: 64}
+                appliedRevision: {type: string, maxLength: 64}
+                attempt: {type: integer}
+                reportedAt: {type: string, format: date-time}
+                capacity: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                allocatable: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                daemonSetRequests: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                current:
+                  type: object
+                  properties:
+                    policy: {type: string}
+                    capacity: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    kubeReserved: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    systemReserved: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    evictionHard: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    hugePages: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    allocatable: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                planned:
+                  type: object
+                  properties:
+                    policy: {type: string}
+                    capacity: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    kubeReserved: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    systemReserved: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    evictionHard: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    hugePages: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    allocatable: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                daemons:
+                  description: Everything outside pods. `suggested` is advice for both reservations together.
+                  type: object
+                  properties:
+                    used: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    peak: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    suggested: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                    observedSince: {type: string, format: date-time}
+                workloads:
+                  type: array
+                  maxItems: 256
+                  items:
+                    type: object
+                    properties:
+                      name: {type: string, maxLength: 1024}
+                      pods: {type: integer}
+                      memoryBytes: {type: integer}
+                      largestPodBytes: {type: integer}
+                      growthBytesPerSecond: {type: integer}
+---
+# Source: tare/templates/crd-reservationpolicy.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: reservationpolicies.tare.dev
+  annotations:
+    # Deleting a CRD would delete every policy and sizing with it.
+    helm.sh/resource-policy: keep
+spec:
+  group: tare.dev
+  scope: Cluster
+  names: {kind: ReservationPolicy, plural: reservationpolicies, singular: reservationpolicy, categories: [tare]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Preset, type: string, jsonPath: .spec.preset}
+        - {name: Mode, type: string, jsonPath: .spec.rollout.mode}
+        - {name: Nodes, type: integer, jsonPath: .status.nodes.total}
+        - {name: InSync, type: integer, jsonPath: .status.nodes.inSync}
+        - {name: Pending, type: integer, jsonPath: .status.nodes.pending}
+        - {name: Blocked, type: integer, jsonPath: .status.nodes.blocked}
+        - {name: Failed, type: integer, jsonPath: .status.nodes.failed}
+        - {name: Status, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Revision, type: string, jsonPath: .status.revision, priority: 1}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: What the selected nodes reserve for their daemons, and how a change reaches them.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              x-kubernetes-validations:
+                - rule: >-
+                    has(self.preset) || has(self.cpu) || has(self.memory) || has(self.pids) || has(self.storage) ||
+                    has(self.kubeReserved) || has(self.systemReserved) || has(self.evictionHard) ||
+                    self.rollout.mode == "Restore"
+                  message: sets nothing; name a preset, a rule or a fixed value
+              properties:
+                nodeSelector:
+                  description: A label selector. Absent means every node.
+                  type: object
+                  properties:
+                    matchLabels: {type: object, additionalProperties: {type: string}}
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        required: [key, operator]
+                        properties:
+                          key: {type: string}
+                          operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                          values: {type: array, items: {type: string}}
+                priority:
+                  description: The highest wins a node. A tie changes nothing and is reported.
+                  type: integer
+                  minimum: -1000000000
+                  maximum: 1000000000
+                preset:
+                  description: A vendor's rules to start from; see `tare policies`.
+                  type: string
+                  enum: [ack, ack-legacy, aks, aks-legacy, eks, gke, gke-1.37, openshift, openshift-4.21, vke]
+                cpu:
+                  description: base + perPod x maxPods + the tiers, then the bounds, the split and the rounding. Replaces the preset's rule.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.base) || has(self.perPod) || has(self.percent) || has(self.tiers)
+                      message: needs at least one of base, perPod, percent and tiers
+                    - rule: "!(has(self.percent) && has(self.tiers))"
+                      message: percent cannot stand beside tiers; make it the last tier
+                    - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
+                      message: the last tier, and only the last, must be open-ended
+                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                      message: tiers must be listed from small to large
+                  properties:
+                    base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                    perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                    percent: {type: number, minimum: 0, maximum: 100}
+                    tiers:
+                      description: Marginal rates, from small to large. The last has no upTo.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [percent]
+                        properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    min: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    max: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    caps:
+                      description: More upper bounds, each a sum like the rule's own.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                          perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                          percent: {type: number, minimum: 0, maximum: 100}
+                          tiers:
+                            description: Marginal rates, from small to large. The last has no upTo.
+                            type: array
+                            minItems: 1
+                            maxItems: 32
+                            items:
+                              type: object
+                              required: [percent]
+                              properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    manyPods:
+                      description: An extra amount on nodes whose maxPods is above a count.
+                      type: object
+                      required: [above, add]
+                      properties: {above: {type: integer, minimum: 0, maximum: 1000000}, add: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}}
+                    smallMachine:
+                      description: A fixed result on machines up to a size.
+                      type: object
+                      required: [upTo, reserve]
+                      properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}, reserve: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}}
+                    round:
+                      description: Units for the machine's total, for each tier's amount, and for each side's share.
+                      type: object
+                      properties:
+                        total: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                        tiers: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                        to: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                        mode: {type: string, enum: [Down, Nearest]}
+                    split:
+                      description: The percentage of a rule's result that each side gets. Default half each, or the preset's.
+                      type: object
+                      required: [kube, system]
+                      properties: {kube: {type: number, minimum: 0, maximum: 100}, system: {type: number, minimum: 0, maximum: 100}}
+                      x-kubernetes-validations:
+                        - {rule: self.kube + self.system > 99.9999999 && self.kube + self.system < 100.0000001, message: must add up to 100}
+                memory:
+                  description: base + perPod x maxPods + the tiers, then the bounds, the split and the rounding. Replaces the preset's rule.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.base) || has(self.perPod) || has(self.percent) || has(self.tiers)
+                      message: needs at least one of base, perPod, percent and tiers
+                    - rule: "!(has(self.percent) && has(self.tiers))"
+                      message: percent cannot stand beside tiers; make it the last tier
+                    - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
+                      message: the last tier, and only the last, must be open-ended
+                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                      message: tiers must be listed from small to large
+                  properties:
+                    base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                    perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                    percent: {type: number, minimum: 0, maximum: 100}
+                    tiers:
+                      description: Marginal rates, from small to large. The last has no upTo.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [percent]
+                        properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    min: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    max: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    caps:
+                      description: More upper bounds, each a sum like the rule's own.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                          perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                          percent: {type: number, minimum: 0, maximum: 100}
+                          tiers:
+                            description: Marginal rates, from small to large. The last has no upTo.
+                            type: array
+                            minItems: 1
+                            maxItems: 32
+                            items:
+                              type: object
+                              required: [percent]
+                              properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    manyPods:
+                      description: An extra amount on nodes whose maxPods is above a count.
+                      type: object
+                      required: [above, add]
+                      properties: {above: {type: integer, minimum: 0, maximum: 1000000}, add: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}}
+                    smallMachine:
+                      description: A fixed result on machines up to a size.
+                      type: object
+                      required: [upTo, reserve]
+                      properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, reserve: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}}
+                    round:
+                      description: Units for the machine's total, for each tier's amount, and for each side's share.
+                      type: object
+                      properties:
+                        total: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        tiers: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        to: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        mode: {type: string, enum: [Down, Nearest]}
+                    split:
+                      description: The percentage of a rule's result that each side gets. Default half each, or the preset's.
+                      type: object
+                      required: [kube, system]
+                      properties: {kube: {type: number, minimum: 0, maximum: 100}, system: {type: number, minimum: 0, maximum: 100}}
+                      x-kubernetes-validations:
+                        - {rule: self.kube + self.system > 99.9999999 && self.kube + self.system < 100.0000001, message: must add up to 100}
+                pids:
+                  description: base + perPod x maxPods + the tiers, then the bounds, the split and the rounding. Replaces the preset's rule.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.base) || has(self.perPod) || has(self.percent) || has(self.tiers)
+                      message: needs at least one of base, perPod, percent and tiers
+                    - rule: "!(has(self.percent) && has(self.tiers))"
+                      message: percent cannot stand beside tiers; make it the last tier
+                    - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
+                      message: the last tier, and only the last, must be open-ended
+                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                      message: tiers must be listed from small to large
+                  properties:
+                    base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                    perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                    percent: {type: number, minimum: 0, maximum: 100}
+                    tiers:
+                      description: Marginal rates, from small to large. The last has no upTo.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [percent]
+                        properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    min: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    max: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    caps:
+                      description: More upper bounds, each a sum like the rule's own.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                          perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                          percent: {type: number, minimum: 0, maximum: 100}
+                          tiers:
+                            description: Marginal rates, from small to large. The last has no upTo.
+                            type: array
+                            minItems: 1
+                            maxItems: 32
+                            items:
+                              type: object
+                              required: [percent]
+                              properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    manyPods:
+                      description: An extra amount on nodes whose maxPods is above a count.
+                      type: object
+                      required: [above, add]
+                      properties: {above: {type: integer, minimum: 0, maximum: 1000000}, add: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}}
+                    smallMachine:
+                      description: A fixed result on machines up to a size.
+                      type: object
+                      required: [upTo, reserve]
+                      properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}, reserve: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}}
+                    round:
+                      description: Units for the machine's total, for each tier's amount, and for each side's share.
+                      type: object
+                      properties:
+                        total: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                        tiers: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                        to: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
+                        mode: {type: string, enum: [Down, Nearest]}
+                    split:
+                      description: The percentage of a rule's result that each side gets. Default half each, or the preset's.
+                      type: object
+                      required: [kube, system]
+                      properties: {kube: {type: number, minimum: 0, maximum: 100}, system: {type: number, minimum: 0, maximum: 100}}
+                      x-kubernetes-validations:
+                        - {rule: self.kube + self.system > 99.9999999 && self.kube + self.system < 100.0000001, message: must add up to 100}
+                storage:
+                  description: base + perPod x maxPods + the tiers, then the bounds, the split and the rounding. Replaces the preset's rule.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.base) || has(self.perPod) || has(self.percent) || has(self.tiers)
+                      message: needs at least one of base, perPod, percent and tiers
+                    - rule: "!(has(self.percent) && has(self.tiers))"
+                      message: percent cannot stand beside tiers; make it the last tier
+                    - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
+                      message: the last tier, and only the last, must be open-ended
+                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                      message: tiers must be listed from small to large
+                  properties:
+                    base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                    perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                    percent: {type: number, minimum: 0, maximum: 100}
+                    tiers:
+                      description: Marginal rates, from small to large. The last has no upTo.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [percent]
+                        properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    min: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    max: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    caps:
+                      description: More upper bounds, each a sum like the rule's own.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                          perPod: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                          percent: {type: number, minimum: 0, maximum: 100}
+                          tiers:
+                            description: Marginal rates, from small to large. The last has no upTo.
+                            type: array
+                            minItems: 1
+                            maxItems: 32
+                            items:
+                              type: object
+                              required: [percent]
+                              properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, percent: {type: number, minimum: 0, maximum: 100}}
+                    manyPods:
+                      description: An extra amount on nodes whose maxPods is above a count.
+                      type: object
+                      required: [above, add]
+                      properties: {above: {type: integer, minimum: 0, maximum: 1000000}, add: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}}
+                    smallMachine:
+                      description: A fixed result on machines up to a size.
+                      type: object
+                      required: [upTo, reserve]
+                      properties: {upTo: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}, reserve: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}}
+                    round:
+                      description: Units for the machine's total, for each tier's amount, and for each side's share.
+                      type: object
+                      properties:
+                        total: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        tiers: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        to: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                        mode: {type: string, enum: [Down, Nearest]}
+                    split:
+                      description: The percentage of a rule's result that each side gets. Default half each, or the preset's.
+                      type: object
+                      required: [kube, system]
+                      properties: {kube: {type: number, minimum: 0, maximum: 100}, system: {type: number, minimum: 0, maximum: 100}}
+                      x-kubernetes-validations:
+                        - {rule: self.kube + self.system > 99.9999999 && self.kube + self.system < 100.0000001, message: must add up to 100}
+                split:
+                  description: The percentage of a rule's result that each side gets. Default half each, or the preset's.
+                  type: object
+                  required: [kube, system]
+                  properties: {kube: {type: number, minimum: 0, maximum: 100}, system: {type: number, minimum: 0, maximum: 100}}
+                  x-kubernetes-validations:
+                    - {rule: self.kube + self.system > 99.9999999 && self.kube + self.system < 100.0000001, message: must add up to 100}
+                defaultMaxPods:
+                  description: For a machine that has no kubelet to ask.
+                  type: integer
+                  minimum: 1
+                  maximum: 1000000
+                kubeReserved:
+                  description: Fixed amounts, or percentages of the total. Each wins over any rule.
+                  type: object
+                  properties:
+                    cpu: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    ephemeral-storage: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    pid: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                systemReserved:
+                  description: Fixed amounts, or percentages of the total. Each wins over any rule.
+                  type: object
+                  properties:
+                    cpu: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    ephemeral-storage: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    pid: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                evictionHard:
+                  description: Hard eviction thresholds. 0% turns a signal off; 0 would stop the kubelet.
+                  type: object
+                  properties:
+                    memory.available:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    pid.available:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    nodefs.available:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    nodefs.inodesFree:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    imagefs.available:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    imagefs.inodesFree:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    containerfs.available:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                    containerfs.inodesFree:
+                      maxLength: 32
+                      maximum: 1000000000000000000
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
+                          message: would stop the kubelet; write 0% to turn the signal off
+                maxReservedPercent: {type: number, minimum: 0, maximum: 100}
+                rollout:
+                  type: object
+                  default: {}
+                  properties:
+                    mode: {type: string, default: NewNodes, enum: [Observe, NewNodes, AllNodes, Restore]}
+                    maxUnavailable: {x-kubernetes-int-or-string: true, minimum: 1, maximum: 1000000, pattern: '^([1-9][0-9]?|100)%$'}
+                    minReadySeconds: {type: integer, minimum: 0, maximum: 86400}
+                    paused: {type: boolean}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer}
+                conditions: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [type], items: {type: object, required: [type, status], properties: {type: {type: string}, status: {type: string}, reason: {type: string}, message: {type: string}, observedGeneration: {type: integer}, lastTransitionTime: {type: string, format: date-time}}}}
+                revision: {type: string}
+                revisionSince: {type: string, format: date-time}
+                proven: {type: boolean}
+                lastChangeEnded: {type: string, format: date-time}
+                nodes: {type: object, additionalProperties: {type: integer}}
+                grants:
+                  description: The nodes that have leave to change now.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      node: {type: string}
+                      nodeUID: {type: string}
+                      revision: {type: string}
+                      attempt: {type: integer}
+                      outsideBudget: {type: boolean}
+                      grantedAt: {type: string, format: date-time}
+---
+# Source: tare/templates/crd-workloadsizing.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workloadsizings.tare.dev
+  annotations:
+    # Deleting a CRD would delete every policy and sizing with it.
+    helm.sh/resource-policy: keep
+spec:
+  group: tare.dev
+  scope: Namespaced
+  names: {kind: WorkloadSizing, plural: workloadsizings, singular: workloadsizing, categories: [tare]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Mode, type: string, jsonPath: .spec.mode}
+        - {name: Current, type: string, jsonPath: .status.current}
+        - {name: Planned, type: string, jsonPath: .status.planned}
+        - {name: Status, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: Sizes and places a workload's roles from the nodes that they may run on.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              properties:
+                product: {type: string, enum: [vald]}
+                mode: {type: string, default: Recommend, enum: [Recommend, Apply]}
+                stabilization:
+                  description: How long a larger or a smaller pool must last before the plan follows. Default 5m and 30m.
+                  type: object
+                  properties: {up: {type: string, maxLength: 32, pattern: '^(0|([0-9]{1,8}(ms|s|m|h))+)$'}, down: {type: string, maxLength: 32, pattern: '^(0|([0-9]{1,8}(ms|s|m|h))+)$'}}
+                forecastHorizon: {type: string, maxLength: 32, pattern: '^(0|([0-9]{1,8}(ms|s|m|h))+)$'}
+                pools:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      nodeSelector: {type: object, additionalProperties: {type: string}}
+                      tolerations: {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+                      machines:
+                        description: Declared, instead of counted.
+                        type: object
+                        required: [count]
+                        properties:
+                          count: {type: integer, minimum: 0, maximum: 100000}
+                          cpu: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
+                          memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
+                roles:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      enabled: {type: boolean}
+                      sizing: {type: string, enum: [NodeShare, Follow, Fixed]}
+                      follow:
+                        type: object
+                        required: [role, min, max]
+                        properties:
+                          role: {type: string}
+                          min: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 100}
+                          max: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 100}
+                      holdsData: {type: boolean}
+                      optional: {type: boolean}
+                      component: {type: string}
+                      fallbackPool: {type: string}
+                      valuesPath: {type: string}
+                      valuesReplicasKey: {type: string}
+                      pool: {type: string}
+                      target:
+                        description: A workload in the sizing's own namespace.
+                        type: object
+                        properties:
+                          kind: {type: string, enum: [StatefulSet, Deployment, DaemonSet]}
+                          name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'}
+                          container: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'}
+                      config:
+                        type: object
+                        properties:
+                          podsPerNode: {type: integer, minimum: 1, maximum: 1000}
+                          resourceRatio: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1}
+                          maxReplicas: {type: integer, minimum: 1, maximum: 1000000}
+                          replicas: {type: integer, minimum: 1, maximum: 1000000}
+                          allowRestart: {type: boolean}
+                          allowScaleDown: {type: boolean}
+                          topologyKey: {type: string, minLength: 1}
+                          resources: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                          affinity: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      roleGroups:
+                        type: object
+                        additionalProperties:
+                          type: object
+                          properties:
+                            pool: {type: string}
+                            target:
+                              description: A workload in the sizing's own namespace.
+                              type: object
+                              properties:
+                                kind: {type: string, enum: [StatefulSet, Deployment, DaemonSet]}
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'}
+                                container: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'}
+                            config:
+                              type: object
+                              properties:
+                                podsPerNode: {type: integer, minimum: 1, maximum: 1000}
+                                resourceRatio: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1}
+                                maxReplicas: {type: integer, minimum: 1, maximum: 1000000}
+                                replicas: {type: integer, minimum: 1, maximum: 1000000}
+                                allowRestart: {type: boolean}
+                                allowScaleDown: {type: boolean}
+                                topologyKey: {type: string, minLength: 1}
+                                resources: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                                affinity: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer}
+                conditions: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [type], items: {type: object, required: [type, status], properties: {type: {type: string}, status: {type: string}, reason: {type: string}, message: {type: string}, observedGeneration: {type: integer}, lastTransitionTime: {type: string, format: date-time}}}}
+                current: {type: string}
+                planned: {type: string}
+                warnings:
+                  type: array
+                  items: {type: object, properties: {reason: {type: string}, message: {type: string}}}
+                groups:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      role: {type: string}
+                      group: {type: string}
+                      pool: {type: string}
+                      target: {type: string}
+                      targetUID: {type: string}
+                      contested: {type: boolean}
+                      current: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      planned: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      settled: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      written: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      selector: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      forecast: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tare-agent}
+rules:
+  - {apiGroups: [tare.dev], resources: [nodereports], verbs: [list, watch]}
+  - {apiGroups: [tare.dev], resources: [nodereports/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tare-reporter}
+rules:
+  - {apiGroups: [tare.dev], resources: [nodereports], verbs: [list, watch, create, patch]}
+  - {apiGroups: [tare.dev], resources: [reservationpolicies], verbs: [list, watch]}
+  - {apiGroups: [tare.dev], resources: [reservationpolicies/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tare-sizing}
+rules:
+  - {apiGroups: [tare.dev], resources: [workloadsizings], verbs: [list, watch]}
+  - {apiGroups: [tare.dev], resources: [workloadsizings/status], verbs: [patch]}
+  - {apiGroups: [apps], resources: [statefulsets, deployments, daemonsets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
+  - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tare-agent}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-agent}
+subjects:
+  - {kind: ServiceAccount, name: tare-agent, namespace: "tare-system"}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tare-reporter}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-reporter}
+subjects:
+  - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tare-sizing}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-sizing}
+subjects:
+  - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tare-events, namespace: "default"}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tare-election, namespace: "tare-system"}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [tare-reporter], verbs: [get, update, patch]}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tare-events, namespace: "default"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tare-events}
+subjects:
+  - {kind: ServiceAccount, name: tare-agent, namespace: "tare-system"}
+  - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
+---
+# Source: tare/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tare-election, namespace: "tare-system"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tare-election}
+subjects:
+  - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
+---
+# Source: tare/templates/agent.yaml
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: tare-agent
+  namespace: tare-system
+  labels:
+    app.kubernetes.io/name: tare
+    app.kubernetes.io/component: agent
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tare
+      app.kubernetes.io/component: agent
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 10%}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: tare
+        app.kubernetes.io/component: agent
+    spec:
+      serviceAccountName: tare-agent
+      # To see the kubelet's process, the machine's PID capacity, and the mappings of measured pods.
+      hostPID: true
+      enableServiceLinks: false
+      priorityClassName: "system-node-critical"
+      nodeSelector:
+        kubernetes.io/os: linux
+      tolerations:
+        - operator: Exists
+      containers:
+        - name: agent
+          command: [/usr/bin/tare-agent]
+          image: "localhost/tare:dev"
+          imagePullPolicy: IfNotPresent
+          resources:
+            limits:
+              memory: 96Mi
+            requests:
+              cpu: 5m
+              memory: 24Mi
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            timeoutSeconds: 5
+          args:
+            - --log-level=info
+            - --log-format=text
+            - --host-root=/host
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+          ports:
+            - {name: metrics, containerPort: 9471}
+          securityContext:
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            seccompProfile: {type: RuntimeDefault}
+            # The default labels and profiles keep a container from the host's files and from D-Bus.
+            seLinuxOptions: {type: spc_t}
+            appArmorProfile: {type: Unconfined}
+            capabilities:
+              drop: [ALL]
+              # To read other users' mappings, and to find the size of the files behind them.
+              add: [SYS_PTRACE, DAC_READ_SEARCH]
+          volumeMounts:
+            - name: host-0
+              mountPath: /host/proc
+              readOnly: true
+              recursiveReadOnly: IfPossible
+            - name: host-1
+              mountPath: /host/sys
+              readOnly: true
+              recursiveReadOnly: IfPossible
+            - name: host-2
+              mountPath: /host/usr/lib/systemd
+              readOnly: true
+              recursiveReadOnly: IfPossible
+            - name: host-3
+              mountPath: /host/etc
+              # So that a volume which the kubelet unmounts does not stay mounted in here.
+              mountPropagation: HostToContainer
+            - name: host-4
+              mountPath: /host/var/lib
+              # So that a volume which the kubelet unmounts does not stay mounted in here.
+              mountPropagation: HostToContainer
+            - name: host-5
+              mountPath: /host/run/dbus
+              readOnly: true
+              recursiveReadOnly: IfPossible
+      volumes:
+        - name: host-0
+          hostPath: {path: /proc}
+        - name: host-1
+          hostPath: {path: /sys}
+        - name: host-2
+          hostPath: {path: /usr/lib/systemd}
+        - name: host-3
+          hostPath: {path: /etc}
+        - name: host-4
+          hostPath: {path: /var/lib}
+        - name: host-5
+          hostPath: {path: /run/dbus}
+---
+# Source: tare/templates/reporter.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tare-reporter
+  namespace: tare-system
+  labels:
+    app.kubernetes.io/name: tare
+    app.kubernetes.io/component: reporter
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tare
+      app.kubernetes.io/component: reporter
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: tare
+        app.kubernetes.io/component: reporter
+    spec:
+      serviceAccountName: tare-reporter
+      enableServiceLinks: false
+      priorityClassName: "system-cluster-critical"
+      nodeSelector:
+        kubernetes.io/os: linux
+      tolerations:
+        - key: startup-taint.cluster-autoscaler.kubernetes.io/tare
+          operator: Exists
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: tare
+              app.kubernetes.io/component: reporter
+      containers:
+        - name: reporter
+          command: [/usr/bin/tare-reporter]
+          image: "localhost/tare:dev"
+          imagePullPolicy: IfNotPresent
+          resources:
+            limits:
+              memory: 128Mi
+            requests:
+              cpu: 10m
+              memory: 48Mi
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            timeoutSeconds: 5
+          args:
+            - --log-level=info
+            - --log-format=text
+          ports:
+            - {name: metrics, containerPort: 9472}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            seccompProfile: {type: RuntimeDefault}
+            capabilities:
+              drop: [ALL]
+---
+# Source: tare/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: tare-agent}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [tare.dev], apiVersions: ["*"], operations: [UPDATE], resources: [nodereports/status]}
+  matchConditions:
+    - name: by-the-agent
+      expression: request.userInfo.username == "system:serviceaccount:tare-system:tare-agent"
+  validations:
+    - expression: request.userInfo.?extra[?"authentication.kubernetes.io/node-name"].orValue([]) == [request.name]
+      message: an agent may write only the report of the node that it runs on
+      reason: Forbidden
+---
+# Source: tare/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: tare-reporter}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
+  matchConditions:
+    - name: by-the-reporter
+      expression: request.userInfo.username == "system:serviceaccount:tare-system:tare-reporter"
+  validations:
+    - expression: >-
+        object.spec.?taints.orValue([]) ==
+          oldObject.spec.?taints.orValue([]).filter(t, t.key != "startup-taint.cluster-autoscaler.kubernetes.io/tare")
+        && object.metadata.?labels == oldObject.metadata.?labels
+        && object.metadata.?annotations == oldObject.metadata.?annotations
+        && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+        && object.metadata.?finalizers == oldObject.metadata.?finalizers
+        && object.spec.?unschedulable == oldObject.spec.?unschedulable
+        && object.spec.?podCIDRs == oldObject.spec.?podCIDRs
+        && object.spec.?providerID == oldObject.spec.?providerID
+        && object.spec.?externalID == oldObject.spec.?externalID
+        && object.spec.?configSource == oldObject.spec.?configSource
+      message: the reporter may only remove Tare's startup taint from a Node
+      reason: Forbidden
+---
+# Source: tare/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: tare-agent}
+spec: {policyName: tare-agent, validationActions: [Deny]}
+---
+# Source: tare/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: tare-reporter}
+spec: {policyName: tare-reporter, validationActions: [Deny]}

@@ -1,0 +1,70 @@
+{{- $agent := .Values.agent }}
+{{- $parts := dict "all" .Values "own" $agent }}
+{{- $paths := concat $agent.hostPaths.readOnly $agent.hostPaths.writable }}
+{{- if not $agent.observeOnly }}{{ $paths = append $paths $agent.hostPaths.dbus }}{{ end -}}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: tare-agent
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "tare.labels" "agent" | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "tare.labels" "agent" | nindent 6 }}
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 10%}
+  template:
+    metadata:
+      labels: {{- include "tare.labels" "agent" | nindent 8 }}
+    spec:
+      serviceAccountName: tare-agent
+      # To see the kubelet's process, the machine's PID capacity, and the mappings of measured pods.
+      hostPID: true
+      {{- include "tare.pod" $parts | nindent 6 }}
+      containers:
+        - name: agent
+          command: [/usr/bin/tare-agent]
+          {{- include "tare.container" $parts | nindent 10 }}
+            - --host-root=/host
+            {{- if $agent.observeOnly }}
+            - --observe-only
+            {{- end }}
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+          ports:
+            - {name: metrics, containerPort: 9471}
+          securityContext:
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            seccompProfile: {type: RuntimeDefault}
+            # The default labels and profiles keep a container from the host's files and from D-Bus.
+            seLinuxOptions: {type: spc_t}
+            {{- if not $agent.observeOnly }}
+            appArmorProfile: {type: Unconfined}
+            {{- end }}
+            capabilities:
+              drop: [ALL]
+              {{- if not $agent.observeOnly }}
+              # To read other users' mappings, and to find the size of the files behind them.
+              add: [SYS_PTRACE, DAC_READ_SEARCH]
+              {{- end }}
+          volumeMounts:
+            {{- range $index, $path := $paths }}
+            - name: host-{{ $index }}
+              mountPath: /host{{ eq $path $agent.hostPaths.dbus | ternary "/run/dbus" $path }}
+              {{- if and (not $agent.observeOnly) (has $path $agent.hostPaths.writable) }}
+              # So that a volume which the kubelet unmounts does not stay mounted in here.
+              mountPropagation: HostToContainer
+              {{- else }}
+              readOnly: true
+              recursiveReadOnly: IfPossible
+              {{- end }}
+            {{- end }}
+      volumes:
+        {{- range $index, $path := $paths }}
+        - name: host-{{ $index }}
+          hostPath: {path: {{ $path }}}
+        {{- end }}

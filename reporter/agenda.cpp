@@ -1,0 +1,33 @@
+#include "reporter/agenda.h"
+
+#include "k8s/error.h"
+
+namespace tare::reporter {
+
+void Agenda::schedule(const std::string& name, Clock::time_point due) {
+  if (const auto old = due_.find(name); old != due_.end()) queue_.erase({old->second, name});
+  due_[name] = due;
+  queue_.emplace(due, name);
+}
+
+void Agenda::add(const std::string& name, Clock::duration delay) {
+  const auto due = Clock::now() + delay;
+  const auto old = due_.find(name);
+  if (old == due_.end() || (due < old->second && !failing_.contains(name))) schedule(name, due);
+}
+
+void Agenda::run_one(const std::function<void(const std::string&)>& work) {
+  if (next() > Clock::now()) return;
+  const std::string name = queue_.begin()->second;
+  queue_.erase(queue_.begin());
+  due_.erase(name);
+  try {
+    work(name);
+    failing_.erase(name);
+  } catch (const std::exception&) {
+    schedule(name, Clock::now() + failing_[name].next());
+    throw;
+  }
+}
+
+}  // namespace tare::reporter

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "api/report.h"
+#include "cluster/node.h"
+
+namespace tare::reporter {
+
+/// All that the reporter keeps for one node. Either half can be there without the other.
+struct NodeEntry {
+  std::optional<cluster::Node> node;
+  std::optional<api::ReportSummary> summary;
+
+  /// The summary, if its status is of this very Node.
+  [[nodiscard]] const api::ReportSummary& reported() const {
+    static const api::ReportSummary kNothing;
+    return node && summary && summary->report.node_uid == node->uid ? *summary : kNothing;
+  }
+};
+
+using Inventory = std::map<std::string, NodeEntry>;
+
+}  // namespace tare::reporter

@@ -1,0 +1,71 @@
+#include "reporter/resource.h"
+
+#include <fmt/format.h>
+
+#include "api/resource.h"
+#include "posix/text.h"
+#include "telemetry/log.h"
+
+namespace tare::reporter {
+
+bool OwnedStatus::update(const Json& object) {
+  using document::text_at;
+  const Json& metadata = document::at(object, {"metadata"});
+  const std::string version = text_at(metadata, {"resourceVersion"});
+  // Only for a moment, because a restored etcd counts from further back.
+  const bool just_wrote = Clock::now() - written_at_ < std::chrono::seconds(10) && text_at(metadata, {"uid"}) == subject_.uid;
+  if (just_wrote && posix::to_integer(version) < posix::to_integer(version_)) return false;
+  subject_ = {std::string(api::kApiVersion), text_at(object, {"kind"}), text_at(metadata, {"namespace"}),
+              text_at(metadata, {"name"}), text_at(metadata, {"uid"})};
+  version_ = version;
+  generation_ = document::integer_at(metadata, {"generation"});
+  created_ = cluster::parse_time(text_at(metadata, {"creationTimestamp"}));
+  status_ = document::at(object, {"status"});
+  return true;
+}
+
+Json OwnedStatus::complete(Json status, const std::vector<Condition>& conditions) const {
+  status["observedGeneration"] = generation_;
+  status["conditions"] = Json::array();
+  for (const Condition& condition : conditions) {
+    Json written{{"type", condition.type},
+                 {"status", condition.is_true ? "True" : "False"},
+                 {"reason", condition.reason},
+                 // Through text and back, because the cut may fall inside a character.
+                 {"message", Json::parse(document::to_text(condition.message.substr(0, 4096)))},
+                 {"observedGeneration", generation_},
+                 {"lastTransitionTime", cluster::format_time(cluster::now())}};
+    for (const Json& old : document::items_at(status_, {"conditions"})) {
+      if (document::at(old, {"type"}) == condition.type && document::at(old, {"status"}) == written["status"]) {
+        written["lastTransitionTime"] = document::at(old, {"lastTransitionTime"});
+      }
+    }
+    status["conditions"].push_back(std::move(written));
+  }
+  return status;
+}
+
+std::string OwnedStatus::path() const {
+  if (subject_.space.empty()) return fmt::format("{}/{}/status", api::kPoliciesPath, subject_.name);
+  return fmt::format("/apis/{}/namespaces/{}/workloadsizings/{}/status", api::kApiVersion, subject_.space, subject_.name);
+}
+
+void OwnedStatus::write(k8s::Client& client, const Json& status) {
+  if (status == status_) return;
+  const Json answer = client.patch(path(), k8s::Client::Patch::Merge,
+                                   {{"metadata", {{"resourceVersion", version_}}},
+                                    {"status", document::merge_patch_between(status_, status)}});
+  version_ = document::text_at(answer, {"metadata", "resourceVersion"});
+  status_ = document::at(answer, {"status"});
+  written_at_ = Clock::now();
+}
+
+void try_to_record(k8s::EventRecorder& events, const k8s::Event& event) {
+  try {
+    events.record(event);
+  } catch (const k8s::ApiError& error) {
+    telemetry::log_warning(error.what());
+  }
+}
+
+}  // namespace tare::reporter

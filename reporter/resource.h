@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/time.h"
+#include "k8s/events.h"
+#include "reporter/agenda.h"
+
+namespace tare::reporter {
+
+struct Condition {
+  std::string type;
+  bool is_true = false;
+  std::string reason;
+  std::string message;
+};
+
+/// A policy or a sizing, less its spec: what it takes to write its status and its events.
+class OwnedStatus {
+ public:
+  /// False, and nothing is taken, if `object` is older than a write of ours that the watch has not brought yet.
+  bool update(const Json& object);
+
+  [[nodiscard]] const Json& status() const { return status_; }
+  [[nodiscard]] std::int64_t generation() const { return generation_; }
+  [[nodiscard]] Time created() const { return created_; }
+  [[nodiscard]] const k8s::Event::Subject& subject() const { return subject_; }
+
+  /// `status` with observedGeneration and standard conditions, whose times move only when they turn.
+  [[nodiscard]] Json complete(Json status, const std::vector<Condition>& conditions) const;
+
+  /// Replaces the status if it differs, by compare-and-swap. Throws ApiError, with 409 if another was first.
+  void write(k8s::Client& client, const Json& status);
+
+ private:
+  [[nodiscard]] std::string path() const;
+
+  k8s::Event::Subject subject_;
+  std::string version_;
+  std::int64_t generation_ = 0;
+  Time created_;
+  Json status_;
+  Clock::time_point written_at_;
+};
+
+/// An event is not worth failing for.
+void try_to_record(k8s::EventRecorder& events, const k8s::Event& event);
+
+}  // namespace tare::reporter

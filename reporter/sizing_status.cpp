@@ -1,0 +1,125 @@
+#include "reporter/sizing_status.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tare::reporter {
+namespace {
+
+using document::at;
+using document::integer_at;
+using document::text_at;
+
+constexpr std::array<std::pair<const char*, sizing::Damped sizing::Settled::*>, 3> kSettledParts{
+    {{"nodes", &sizing::Settled::count}, {"cpuMillis", &sizing::Settled::cpu}, {"memoryBytes", &sizing::Settled::memory}}};
+
+struct ConditionRule {
+  const char* type;
+  bool is_good_when;
+  bool spoils_ready;
+  std::vector<std::string_view> reasons;
+};
+
+const std::vector<ConditionRule>& condition_rules() {
+  static const std::vector<ConditionRule> kRules{
+      {"Valid", true, true, {"InvalidSpec"}},
+      {"Contested", false, true, {"Reverted", "ClaimedByOlder"}},
+      {"TargetsFound", true, true, {"TargetMissing", "ContainerMissing", "AutoscalerMissing", "ApiError"}},
+      {"NodesFound", true, true, {"NoNodes"}},
+      {"Fits", true, true, {"DoesNotFit"}},
+      {"Held", false, true, {"MaxReplicasRequired", "RestartNotAllowed", "ScaleDownNotAllowed", "PodsWouldNotFit", "HasAutoscaler", "BelowMeasuredUse"}},
+      {"OwnerLimited", false, false, {"OwnerCannotExpress"}},
+      {"Stabilizing", false, false, {"PoolChanging", "PoolDraining"}}};
+  return kRules;
+}
+
+Json sizes_in(const Json& fields) {
+  Json sizes = Json::object();
+  for (const char* key : {"replicas", "autoscaling", "resources"}) {
+    if (!at(fields, {key}).is_null()) sizes[key] = fields.at(key);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t generation) {
+  GroupMemory memory;
+  for (const Json& entry : document::items_at(status, {"groups"})) {
+    if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
+    for (const auto& [key, part] : kSettledParts) {
+      const Json& stored = at(entry, {"settled", key});
+      memory.settled.*part = {integer_at(stored, {"value"}), integer_at(stored, {"heading"}), cluster::parse_time(text_at(stored, {"since"}))};
+    }
+    memory.pool = text_at(entry, {"settled", "pool"});
+    memory.selector = at(entry, {"selector"});
+    memory.forecast = at(entry, {"forecast"});
+    memory.target_uid = text_at(entry, {"targetUID"});
+    if (integer_at(status, {"observedGeneration"}) != generation) continue;
+    memory.written = document::labels_at(entry, {"written"});
+    memory.contested = document::is_true_at(entry, {"contested"});
+  }
+  return memory;
+}
+
+void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now) {
+  if (!plan.forecast) {
+    memory.forecast = nullptr;
+    return;
+  }
+  Json forecast{{"memoryBytes", census.used.value},
+                {"growthBytesPerSecond", census.growth_per_second},
+                {"secondsUntilFull", plan.forecast->until_full.count()},
+                {"nodesNeeded", plan.forecast->nodes_needed},
+                {"fullAt", at(memory.forecast, {"fullAt"})}};
+  if (forecast != memory.forecast) forecast["fullAt"] = cluster::format_time(now + plan.forecast->until_full);
+  memory.forecast = std::move(forecast);
+}
+
+Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current, const Json& planned) {
+  Json entry{{"role", group.role},
+             {"group", group.name},
+             {"pool", group.pool.name},
+             {"target", group.target.name},
+             {"targetUID", memory.target_uid},
+             {"current", sizes_in(current)},
+             {"planned", sizes_in(planned)},
+             {"written", memory.written},
+             {"contested", memory.contested},
+             {"settled", {{"pool", memory.pool}}}};
+  for (const auto& [key, part] : kSettledParts) {
+    const sizing::Damped& damped = memory.settled.*part;
+    Json& stored = entry["settled"][key] = {{"value", damped.value}};
+    if (damped.heading != 0) stored.update({{"heading", damped.heading}, {"since", cluster::format_time(damped.since)}});
+  }
+  if (!memory.selector.is_null()) entry["selector"] = memory.selector;
+  if (!memory.forecast.is_null()) entry["forecast"] = memory.forecast;
+  return entry;
+}
+
+std::string summarise(const Json& fields) {
+  if (fields.is_null()) return "none";
+  Labels requests = document::labels_at(fields, {"resources", "requests"});
+  return fmt::format("{} x {}/{}", fields.contains("replicas") ? fields.at("replicas").dump() : "-",
+                     requests.emplace("cpu", "-").first->second, requests.emplace("memory", "-").first->second);
+}
+
+std::vector<Condition> sizing_conditions(const std::vector<sizing::Finding>& findings, bool applies) {
+  std::vector<Condition> conditions{{"Ready", true, applies ? "Applied" : "Recommended"}};
+  for (const ConditionRule& rule : condition_rules()) {
+    Condition condition{rule.type, rule.is_good_when, "AsExpected"};
+    for (const sizing::Finding& finding : findings) {
+      if (std::find(rule.reasons.begin(), rule.reasons.end(), finding.reason) == rule.reasons.end()) continue;
+      if (condition.message.empty()) condition = {rule.type, !rule.is_good_when, finding.reason};
+      condition.message += (condition.message.empty() ? "" : ". ") + finding.message;
+    }
+    if (rule.spoils_ready && !condition.message.empty() && conditions[0].is_true) {
+      conditions[0] = {"Ready", false, condition.reason, condition.message};
+    }
+    conditions.push_back(std::move(condition));
+  }
+  return conditions;
+}
+
+}  // namespace tare::reporter

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reporter/resource.h"
+#include "sizing/plan.h"
+#include "sizing/settle.h"
+
+namespace tare::reporter {
+
+/// What a group remembers between one look and the next. It is kept in the sizing's status.
+struct GroupMemory {
+  sizing::Settled settled;
+  std::string pool;  ///< a digest of the pool that `settled` is of
+  std::string target_uid;
+  Labels written;  ///< a digest of each field as Tare left it
+  bool contested = false;
+  Json selector;  ///< of the pods to measure
+  Json forecast;
+};
+
+/// From a sizing's status. What was written, and a contest, are forgotten when the sizing is edited.
+[[nodiscard]] GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t generation);
+
+/// Takes a new forecast only if the measurements behind it have changed, so that the status holds still.
+void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now);
+
+/// One entry of status.groups. `current` is null without a workload.
+[[nodiscard]] Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current, const Json& planned);
+
+/// "6 x 4800m/10308M", for kubectl get.
+[[nodiscard]] std::string summarise(const Json& fields);
+
+/// Valid, Ready, TargetsFound, NodesFound, Fits, Held, Contested, OwnerLimited and Stabilizing.
+[[nodiscard]] std::vector<Condition> sizing_conditions(const std::vector<sizing::Finding>& findings, bool applies);
+
+}  // namespace tare::reporter

@@ -1,0 +1,1 @@
+tare_folder(rollout tare_cluster)

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cluster/node.h"
+#include "rollout/state.h"
+
+namespace tare::rollout {
+
+inline constexpr std::string_view kStartupTaint = "startup-taint.cluster-autoscaler.kubernetes.io/tare";
+
+/// Agents report at least every ten minutes; the rest allows for clocks that differ.
+inline constexpr Seconds kReportLifetime{11 * 60};
+
+enum class Mode { Observe, NewNodes, AllNodes, Restore };
+
+struct Strategy {
+  Mode mode = Mode::NewNodes;
+  std::int64_t max_unavailable = 1;
+  bool is_percentage = false;
+  Seconds min_ready{30};
+  bool paused = false;
+
+  bool operator==(const Strategy&) const = default;
+};
+
+/// What an agent last said.
+struct Report {
+  std::string node_uid;
+  State state = State::Unknown;
+  std::string observed;      ///< the revision that `state` is about
+  std::string applied;       ///< the revision that Tare last put on the node
+  std::int64_t attempt = 0;  ///< the last grant that it has finished with
+  Time at;
+  std::string approved;  ///< the revision that a person approved this node for
+};
+
+/// Leave to change, for one node, revision and attempt.
+struct Grant {
+  std::string node;
+  std::string node_uid;
+  std::string revision;
+  std::int64_t attempt = 0;
+  bool outside_budget = false;  ///< the node is still tainted, so it has no pods to disturb
+  Time at;
+
+  bool operator==(const Grant&) const = default;
+};
+
+/// A policy's revision, and when it could first change nodes; the epoch while it cannot.
+struct Revision {
+  std::string id;
+  Time since;
+
+  bool operator==(const Revision&) const = default;
+};
+
+/// One selected node, as its policy's rollout sees it.
+struct Member {
+  State state = State::Unknown;
+  bool unavailable = false;  ///< NotReady or changing, which uses up a place in the budget
+  bool failed = false;       ///< on this revision
+  bool succeeded = false;
+  std::optional<Grant> wish;  ///< what it would be granted if it were its turn
+
+  bool operator==(const Member&) const = default;
+};
+
+[[nodiscard]] Member classify(const cluster::Node& node, const Report& report, Mode mode, const Revision& revision,
+                              Time now);
+
+/// Whether the agent has finished with `grant`, or never can. `node` is null once the Node is deleted.
+[[nodiscard]] bool has_ended(const Grant& grant, const cluster::Node* node, const Report& report);
+
+/// Whether a node has nothing more to wait for under its startup taint. `member` is null if no policy selects it.
+[[nodiscard]] bool may_lift_taint(const cluster::Node& node, const Member* member, Mode mode, Seconds deadline, Time now);
+
+}  // namespace tare::rollout

@@ -1,0 +1,41 @@
+"""Writes the files under deploy/ that are made from others. With --check, only fails if one is out of date."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from dashboards import dashboards
+
+ROOT = Path(__file__).resolve().parent.parent
+DEPLOY = ROOT / "deploy"
+
+
+def generated() -> Iterator[tuple[Path, str]]:
+    for name, dashboard in dashboards().items():
+        yield DEPLOY / "monitoring" / name, json.dumps(dashboard, indent=2) + "\n"
+    # A chart can read only files inside itself.
+    for name in [*dashboards(), "alerts.yaml", "podmonitor.yaml"]:
+        yield DEPLOY / "helm/files" / name, (DEPLOY / "monitoring" / name).read_text()
+    command = [str(ROOT / ".tools/helm/bin/helm"), "template", "tare", str(DEPLOY / "helm")]
+    manifests = subprocess.check_output([*command, "--namespace=tare-system", "--kube-version=1.34.0"], text=True)
+    yield DEPLOY / "daemonset/tare.yaml", "# Generated from deploy/helm by `make generate`. Do not edit.\n" + manifests
+
+
+def main() -> int:
+    status = 0
+    for path, text in generated():
+        if path.exists() and path.read_text() == text:
+            continue
+        if "--check" in sys.argv:
+            print(f"{path.relative_to(ROOT)} is out of date; run `make generate`", file=sys.stderr)
+            status = 1
+        else:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

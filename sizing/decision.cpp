@@ -1,0 +1,140 @@
+#include "sizing/decision.h"
+
+#include <fmt/format.h>
+
+#include "sizing/affinity.h"
+#include "sizing/settle.h"
+
+namespace tare::sizing {
+namespace {
+
+using document::at;
+using document::integer_at;
+
+Resources requests_in(const Json& fields) { return cluster::read_resource_list(at(fields, {"resources", "requests"})); }
+
+Json merged_resources(const Group& group, const Json& current, const Json& planned) {
+  Json merged = current.is_object() ? current : Json::object();
+  bool is_close = true;
+  for (const char* side : {"requests", "limits"}) {
+    const Resources have = cluster::read_resource_list(at(current, {side}));
+    const Resources want = cluster::read_resource_list(at(planned, {side}));
+    for (const Resource resource : kResources) {
+      if (!want[resource]) continue;
+      merged[side][names_of(resource).kubelet] = at(planned, {side, names_of(resource).kubelet});
+      is_close = is_close && have[resource] && is_negligible(have.of(resource), want.of(resource));
+    }
+  }
+  if (group.method == Method::NodeShare && merged["limits"].erase("memory") > 0) is_close = false;
+  return is_close ? current : merged;
+}
+
+// The API server leaves out what is empty, and a toleration's operator is Equal unless it says otherwise.
+Json comparable(const std::string& field, Json value) {
+  if (field == "affinity") value = strip_affinity(value);
+  if (field == "tolerations") {
+    for (Json& toleration : value) {
+      for (const char* key : {"key", "value", "effect", "operator"}) {
+        if (toleration.value(key, "x").empty() || at(toleration, {key}) == "Equal") toleration.erase(key);
+      }
+    }
+  }
+  return value.is_structured() && value.empty() ? Json() : value;
+}
+
+class Decider {
+ public:
+  Decider(const Group& group, const GroupPlan& plan, const Situation& situation)
+      : group_(group), plan_(plan), situation_(situation), current_(situation.workload->fields) {}
+
+  Decision decide() {
+    if (plan_.obstacle) return {};
+    decision_.changes = differences(group_, plan_, *situation_.workload);
+    if (group_.method == Method::NodeShare && !group_.pool.machines && !group_.max_replicas) {
+      decision_.changes.clear();
+      hold("MaxReplicasRequired", "set maxReplicas to apply to a live pool: an autoscaler and Tare could chase each other");
+    }
+    keep_memory_above_use();
+    hold_template();
+    hold_replicas();
+    return decision_;
+  }
+
+ private:
+  void hold(const char* reason, const std::string& text) { decision_.held.push_back(group_.finding(reason, text)); }
+
+  void keep_memory_above_use() {
+    const auto& measured = situation_.census.largest_pods;
+    if (!decision_.changes.contains("resources") || measured.empty()) return;
+    const Bytes planned = requests_in(decision_.changes).memory();
+    if (planned >= requests_in(current_).memory() || planned >= *measured.rbegin()) return;
+    hold("BelowMeasuredUse", fmt::format("the memory request stays, because a pod uses more than the planned {}",
+                                         reservation::describe(planned)));
+    GroupPlan kept{plan_.fields};
+    kept.fields["resources"]["requests"]["memory"] = at(current_, {"resources", "requests", "memory"});
+    if (group_.method != Method::NodeShare && kept.fields["resources"].contains("limits")) {
+      kept.fields["resources"]["limits"].erase("memory");
+    }
+    decision_.changes = differences(group_, kept, *situation_.workload);
+  }
+
+  void hold_template() {
+    if (group_.allow_restart) return;
+    std::vector<std::string> fields;
+    for (const char* field : {"resources", "nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"}) {
+      if (decision_.changes.erase(field) > 0) fields.emplace_back(field);
+    }
+    if (fields.empty()) return;
+    hold("RestartNotAllowed", fmt::format("new {} would replace every pod, and erase what they hold in memory; set "
+                                          "allowRestart once that is safe",
+                                          fmt::join(fields, ", ")));
+  }
+
+  void hold_replicas() {
+    if (!decision_.changes.contains("replicas")) return;
+    const auto from = integer_at(current_, {"replicas"});
+    const auto to = integer_at(decision_.changes, {"replicas"});
+    const Resources requests = requests_in(decision_.changes.contains("resources") ? decision_.changes : current_);
+    if (current_.contains("autoscaling")) {
+      hold("HasAutoscaler", "an autoscaler also sets its replicas; delete that");
+    } else if (to < from && !group_.allow_scale_down) {
+      hold("ScaleDownNotAllowed",
+           fmt::format("going from {} to {} replicas would lose what the last ones hold; set allowScaleDown once that "
+                       "is safe",
+                       from, to));
+    } else if (to > from && group_.method == Method::NodeShare &&
+               !pods_fit(situation_.census, group_.pods_per_node, requests)) {
+      hold("PodsWouldNotFit", fmt::format("{} replicas would not fit with the requests that the pods have now", to));
+    } else {
+      return;
+    }
+    decision_.changes.erase("replicas");
+  }
+
+  const Group& group_;
+  const GroupPlan& plan_;
+  const Situation& situation_;
+  const Json& current_;
+  Decision decision_;
+};
+
+}  // namespace
+
+Json differences(const Group& group, const GroupPlan& plan, const Workload& workload) {
+  Json changes = Json::object();
+  if (plan.fields.is_null()) return changes;
+  for (const auto& [field, planned] : plan.fields.get_ref<const Json::object_t&>()) {
+    const Json& current = at(workload.fields, {field});
+    // A DaemonSet has no replicas, and Tare creates no autoscaler.
+    if ((field == "replicas" || field == "autoscaling") && current.is_null()) continue;
+    const Json wanted = field == "resources" ? merged_resources(group, current, planned) : planned;
+    if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
+  }
+  return changes;
+}
+
+Decision decide(const Group& group, const GroupPlan& plan, const Situation& situation) {
+  return Decider(group, plan, situation).decide();
+}
+
+}  // namespace tare::sizing

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sizing/census.h"
+
+namespace tare::sizing {
+
+/// A number that moves only once the truth has stayed to one side of it for long enough.
+struct Damped {
+  std::int64_t value = 0;
+  std::int64_t heading = 0;  ///< the least move that has held all the while; 0 when nothing is pending
+  Time since;
+};
+
+/// The pool that a plan is made for. It is kept in the sizing's status, so a new reporter does not start again.
+struct Settled {
+  Damped count;
+  Damped cpu;
+  Damped memory;
+
+  [[nodiscard]] Machines machines() const { return {count.value, {cpu.value}, {memory.value}}; }
+  [[nodiscard]] bool is_moving() const { return count.heading != 0 || cpu.heading != 0 || memory.heading != 0; }
+};
+
+/// The first plan counts every node at once. After that only Ready, schedulable nodes are the truth, so a cordoned
+/// node counts until the wait is over, and a pool that is being drained does not grow.
+[[nodiscard]] Settled settle(Settled last, const Census& census, const Stabilization& waits, Time now);
+
+/// Whether two amounts are so close that restarting pods for the difference would be absurd.
+[[nodiscard]] bool is_negligible(std::int64_t a, std::int64_t b);
+
+}  // namespace tare::sizing

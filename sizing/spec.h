@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/time.h"
+#include "document/json.h"
+#include "reservation/quantity.h"
+
+/// A WorkloadSizing with its product and its layers of defaults folded in.
+namespace tare::sizing {
+
+/// An exact decimal.
+struct Ratio {
+  std::int64_t billionths = 0;
+
+  /// Rounded down.
+  [[nodiscard]] std::int64_t of(std::int64_t amount) const {
+    return static_cast<std::int64_t>(Wide{amount} * billionths / reservation::kBillion);
+  }
+};
+
+struct Machines {
+  std::int64_t count = 0;
+  Millicores cpu;
+  Bytes memory;
+
+  bool operator==(const Machines&) const = default;
+};
+
+struct Pool {
+  std::string name;
+  Json node_selector;  ///< null leaves the workload's own, and so do null tolerations
+  Json tolerations;
+  std::optional<Machines> machines;  ///< declared, instead of counted
+};
+
+struct Target {
+  std::string kind;
+  std::string name;
+  std::string container;
+};
+
+enum class Method { NodeShare, Follow, Fixed };
+
+struct Follow {
+  std::string role;
+  Ratio min;
+  Ratio max;
+};
+
+/// Something that a person should know. The reason is one word, as in a Kubernetes condition.
+struct Finding {
+  std::string reason;
+  std::string message;
+};
+
+/// One workload to size: a role group, with everything that it inherits.
+struct Group {
+  std::string role;
+  std::string name;
+  Method method = Method::Fixed;
+  Follow follow;
+  Pool pool;
+  Target target;
+  bool optional = false;       ///< a missing target is no fault
+  bool shares_role = false;    ///< its role has other groups
+  std::string component;       ///< its pods' app.kubernetes.io/component
+  std::string values_path;     ///< where a Helm chart keeps it, such as "gateway.lb"
+  std::string values_replicas_key;
+
+  std::int64_t pods_per_node = 2;
+  Ratio resource_ratio{reservation::kBillion / 10 * 6};
+  std::optional<std::int64_t> max_replicas;
+  std::optional<std::int64_t> replicas;  ///< of a Fixed role; absent leaves the workload's own
+  Json resources;
+  std::string topology_key = "kubernetes.io/hostname";
+  bool allow_restart = true;
+  bool allow_scale_down = true;
+  Json product_affinity;  ///< each null where that layer says nothing
+  Json role_affinity;
+  Json group_affinity;
+
+  [[nodiscard]] std::string id() const { return role + "/" + name; }
+  [[nodiscard]] Finding finding(const char* reason, const std::string& text) const {
+    return {reason, "role " + role + ", group " + name + ": " + text};
+  }
+};
+
+struct Stabilization {
+  Seconds up{5 * 60};
+  Seconds down{30 * 60};
+};
+
+struct Spec {
+  bool applies = false;
+  Stabilization stabilization;
+  Seconds forecast_horizon{30 * 24 * 3600};
+  std::vector<Group> groups;  ///< those that follow another come last
+};
+
+}  // namespace tare::sizing

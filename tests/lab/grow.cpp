@@ -1,0 +1,46 @@
+// A workload that touches a known amount of memory at a known rate, for the agent to measure.
+//
+//   grow anon|FILE SIZE_MIB START_MIB MIB_PER_SECOND [STOP_MIB]
+//
+// Maps SIZE_MIB, of a new sparse FILE or anonymously, touches START_MIB at once, and goes on up to STOP_MIB.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+int main(int argc, char** argv) {
+  if (argc < 5) return 2;
+  constexpr std::size_t kPage = 4096;
+  const auto bytes = [&](int index) { return static_cast<std::size_t>(std::strtod(argv[index], nullptr) * (1 << 20)); };
+  const std::size_t size = bytes(2);
+  const std::size_t stop = argc > 5 ? bytes(5) : size;
+  const bool is_anonymous = std::string_view(argv[1]) == "anon";
+  const int file = is_anonymous ? -1 : ::open(argv[1], O_RDWR | O_CREAT, 0600);
+  void* memory = MAP_FAILED;
+  if (is_anonymous || ::ftruncate(file, static_cast<off_t>(size)) == 0) {
+    memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, is_anonymous ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+  }
+  if (memory == MAP_FAILED) {
+    std::perror(argv[1]);
+    return 1;
+  }
+  // One page for each touch: no read-ahead, and no huge pages.
+  ::madvise(memory, size, MADV_RANDOM);
+  ::madvise(memory, size, MADV_NOHUGEPAGE);
+
+  const auto began = std::chrono::steady_clock::now();
+  for (std::size_t touched = 0; touched < stop; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    const std::chrono::duration<double> age = std::chrono::steady_clock::now() - began;
+    const std::size_t due = std::min(bytes(3) + static_cast<std::size_t>(age.count() * static_cast<double>(bytes(4))), stop);
+    for (; touched < due; touched += kPage) static_cast<volatile char*>(memory)[touched] = 1;
+  }
+  static_cast<void>(std::puts("touched"));
+  static_cast<void>(std::fflush(stdout));
+  ::pause();
+}
