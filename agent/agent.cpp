@@ -36,19 +36,26 @@ class Agent {
         window_(read_span("--window", options.window)),
         check_interval_(read_span("--check-interval", options.check_interval)),
         client_(k8s::find_config(options.kubeconfig), {.stop = stop, .timeout = std::chrono::seconds(5)}),
-        keeper_({options.node_name, root_, {options.kubelet_config, options.kubelet_config_dir},
-                 {read_span("--timeout", options.timeout), read_span("--settle", options.settle)}, options.observe_only, stop},
+        keeper_({options.node_name,
+                 root_,
+                 {options.kubelet_config, options.kubelet_config_dir},
+                 {read_span("--timeout", options.timeout), read_span("--settle", options.settle)},
+                 options.observe_only,
+                 stop},
                 client_, [this](const Condition& condition) { publish(condition); }) {
-    if (!cluster::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
-    if (window_ < 16 * sample_interval_) throw std::invalid_argument("--window must be at least 16 times --sample-interval");
+    if (!cluster::is_object_name(options.node_name))
+      throw std::invalid_argument("--node-name is not the name of a node");
+    if (window_ < 16 * sample_interval_)
+      throw std::invalid_argument("--window must be at least 16 times --sample-interval");
   }
 
   void run() {
     const telemetry::Server server(options_.listen, {[this] { return metrics(); }, [this] { return is_sampling(); },
                                                      [this] { return is_ready(); }});
     const std::jthread sampler([this](const std::stop_token& stop) { sample_until(stop); });
-    const k8s::Watcher report(client_, k8s::with_query(api::kReportsPath, "fieldSelector", "metadata.name=" + options_.node_name),
-                              {[this](const std::string&, const Json* object) { on_report(object); }, [] {}, telemetry::log_warning});
+    const k8s::Watcher report(
+        client_, k8s::with_query(api::kReportsPath, "fieldSelector", "metadata.name=" + options_.node_name),
+        {[this](const std::string&, const Json* object) { on_report(object); }, [] {}, telemetry::log_warning});
     const k8s::Watcher pods(client_, kubelet::pods_path(options_.node_name),
                             {[this](const std::string& key, const Json* object) { on_pod(key, object); },
                              [this] { on_pods_listed(); }, telemetry::log_warning});
@@ -64,7 +71,8 @@ class Agent {
     const std::lock_guard lock(mutex_);
     const Json& report = object != nullptr ? *object : Json();
     const std::string approval = document::text_at(report, {"metadata", "annotations", api::kApprovalAnnotation});
-    const std::string digest = api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
+    const std::string digest =
+        api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
     orders_ = {api::read_spec(report), approval, api::summarise_report(report).report};
     if (std::exchange(orders_digest_, digest) == digest) return;
     written_ = document::at(report, {"status"});
@@ -90,7 +98,8 @@ class Agent {
   void sample_until(const std::stop_token& stop) {
     NodeMeter node(root_, window_);
     ContainerMeter containers(root_, window_);
-    for (Moment due = Clock::now(); k8s::pause(due - Clock::now(), stop); due = std::max(due + sample_interval_, Clock::now())) {
+    for (Moment due = Clock::now(); k8s::pause(due - Clock::now(), stop);
+         due = std::max(due + sample_interval_, Clock::now())) {
       std::unique_lock lock(mutex_);
       auto subjects = choose_subjects(pods_, orders_.spec.measure);
       lock.unlock();
@@ -108,7 +117,9 @@ class Agent {
   [[nodiscard]] std::vector<cluster::Pod> pod_list() const {
     std::vector<cluster::Pod> list;
     list.reserve(pods_.size());
-    for (const auto& [key, pod] : pods_) list.push_back({.space = pod.space, .name = pod.name, .requests = pod.requests, .of_daemon_set = pod.of_daemon_set});
+    for (const auto& [key, pod] : pods_)
+      list.push_back(
+          {.space = pod.space, .name = pod.name, .requests = pod.requests, .of_daemon_set = pod.of_daemon_set});
     return list;
   }
 
@@ -123,7 +134,8 @@ class Agent {
       const bool published = publish(keeper_.tend(orders));
       if (published) backoff.reset();
       lock.lock();
-      wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_), [this] { return must_tend_; });
+      wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_),
+                     [this] { return must_tend_; });
     }
   }
 
@@ -140,7 +152,9 @@ class Agent {
     const News news = compare_status(written_, status);
     const Time now = cluster::now();
     const auto age = now - reported_;
-    if (news != News::Standing && age + check_interval_ < heartbeat_ && (news == News::None || age < 4 * sample_interval_)) return true;
+    if (news != News::Standing && age + check_interval_ < heartbeat_ &&
+        (news == News::None || age < 4 * sample_interval_))
+      return true;
     lock.unlock();
 
     status["reportedAt"] = cluster::format_time(now);

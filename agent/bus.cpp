@@ -30,8 +30,9 @@ void Bus::call(const char* method, const char* types, const std::string& unit) c
   if (status >= 0) status = sd_bus_start(bus.get());
   sd_bus_error error{};
   if (status >= 0) {
-    status = sd_bus_call_method(bus.get(), "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-                                "org.freedesktop.systemd1.Manager", method, &error, nullptr, types, unit.c_str(), "replace");
+    status =
+        sd_bus_call_method(bus.get(), "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
+                           "org.freedesktop.systemd1.Manager", method, &error, nullptr, types, unit.c_str(), "replace");
   }
   const std::string cause = error.message != nullptr ? error.message : std::generic_category().message(-status);
   sd_bus_error_free(&error);

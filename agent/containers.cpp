@@ -21,7 +21,8 @@ std::vector<Subject> choose_subjects(const std::map<std::string, cluster::Pod>& 
       if (each->space == pod.space && selector.matches(pod.labels)) workloads.push_back(each->workload);
     }
     if (workloads.empty() && pod.labels.find("tare.dev/measure") != "true") continue;
-    for (const cluster::Container& container : pod.running) subjects.push_back({pod.space, pod.name, container, workloads});
+    for (const cluster::Container& container : pod.running)
+      subjects.push_back({pod.space, pod.name, container, workloads});
   }
   return subjects;
 }
@@ -36,7 +37,8 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
     if (!tracked_.contains(id)) {
       if (!folders) folders = cgroups_.containers();
       if (!folders->contains(id)) continue;
-      tracked_.emplace(id, Tracked{host::ContainerCgroup(folders->at(id)), {kMemoryTypes.size() + 1, History(window_)}});
+      tracked_.emplace(id,
+                       Tracked{host::ContainerCgroup(folders->at(id)), {kMemoryTypes.size() + 1, History(window_)}});
     }
     const auto memory = tracked_.at(id).cgroup.memory();
     if (!memory) continue;

@@ -8,14 +8,17 @@ namespace tare::agent {
 
 Resources suggest_reservation(const Resources& peak) {
   Resources suggested;
-  for (const auto& [resource, unit] : {std::pair<Resource, std::int64_t>{Resource::Cpu, 10}, {Resource::Memory, kMi}, {Resource::Pid, 100}}) {
+  for (const auto& [resource, unit] :
+       {std::pair<Resource, std::int64_t>{Resource::Cpu, 10}, {Resource::Memory, kMi}, {Resource::Pid, 100}}) {
     if (peak[resource]) suggested[resource] = (peak.of(resource) + peak.of(resource) / 4 + unit - 1) / unit * unit;
   }
   return suggested;
 }
 
 NodeSample NodeMeter::sample(Moment now) {
-  NodeSample sample{.observed_since = since_, .memory_stall = cgroups_.memory_stall(), .mapping_limit = host::read_mapping_limit(root_)};
+  NodeSample sample{.observed_since = since_,
+                    .memory_stall = cgroups_.memory_stall(),
+                    .mapping_limit = host::read_mapping_limit(root_)};
   if (const auto pods = cgroups_.pods()) {
     const host::Usage pods_usage = cgroups_.usage(*pods);
     sample.daemons = host::outside(cgroups_.usage(""), pods_usage);

@@ -41,7 +41,8 @@ class NodeMeter {
     Moment next_search;
   };
 
-  void sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now, NodeSample& sample);
+  void sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now,
+                   NodeSample& sample);
   void note_use(Moment now, NodeSample& sample);
 
   posix::Root root_;

@@ -21,7 +21,8 @@ void add_each(Scrape& scrape, std::string_view family, std::string_view help, co
   }
 }
 
-void add_reserved(Scrape& scrape, std::string_view family, std::string_view help, const reservation::Accounts& accounts) {
+void add_reserved(Scrape& scrape, std::string_view family, std::string_view help,
+                  const reservation::Accounts& accounts) {
   Resources huge_pages;
   huge_pages[Resource::Memory] = accounts.huge_pages.value;
   add_each(scrape, family, help, accounts.kube, {{"by", "kube"}});
@@ -31,21 +32,27 @@ void add_reserved(Scrape& scrape, std::string_view family, std::string_view help
 }
 
 void add_condition(Scrape& scrape, const Condition& condition) {
-  scrape.add("tare_node_info", "The node's policy, and the reason for its state.", 1, {{"policy", condition.policy}, {"revision", condition.report.observed}, {"reason", condition.verdict.reason}});
+  scrape.add(
+      "tare_node_info", "The node's policy, and the reason for its state.", 1,
+      {{"policy", condition.policy}, {"revision", condition.report.observed}, {"reason", condition.verdict.reason}});
   for (std::size_t i = 0; i + 1 < rollout::kStateNames.size(); ++i) {
     scrape.add("tare_node_state", "1 for the node's state against its policy.",
-               static_cast<std::size_t>(condition.verdict.state) == i ? 1 : 0, {{"state", std::string(rollout::kStateNames[i])}});
+               static_cast<std::size_t>(condition.verdict.state) == i ? 1 : 0,
+               {{"state", std::string(rollout::kStateNames[i])}});
   }
   if (const auto& current = condition.current) {
     add_each(scrape, "capacity", "The node's total.", current->capacity);
     add_each(scrape, "allocatable", "What the kubelet offers to pods.", current->allocatable);
     add_reserved(scrape, "reserved", "What is held back from pods.", *current);
   }
-  if (condition.planned) add_reserved(scrape, "planned_reserved", "What the policy would hold back.", *condition.planned);
+  if (condition.planned)
+    add_reserved(scrape, "planned_reserved", "What the policy would hold back.", *condition.planned);
 }
 
-void add_usage(Scrape& scrape, const std::string& family, const std::string& whose, const host::Usage& usage, const Scrape::Labels& labels) {
-  if (usage.memory) scrape.add(family + "_memory_bytes", "Working set of " + whose, real(usage.memory->working_set().value), labels);
+void add_usage(Scrape& scrape, const std::string& family, const std::string& whose, const host::Usage& usage,
+               const Scrape::Labels& labels) {
+  if (usage.memory)
+    scrape.add(family + "_memory_bytes", "Working set of " + whose, real(usage.memory->working_set().value), labels);
   if (usage.cpu) scrape.add(family + "_cpu_seconds_total", "CPU time of " + whose, real(*usage.cpu), labels);
   if (usage.tasks) scrape.add(family + "_pids", "Tasks of " + whose, real(usage.tasks->value), labels);
 }
@@ -55,11 +62,13 @@ void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition
   for (const auto& [name, usage] : node.parts) {
     add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {{"daemon", name}});
   }
-  add_each(scrape, "suggested_reserved", "The daemons' peak plus a quarter; advice only.", suggest_reservation(node.peak));
+  add_each(scrape, "suggested_reserved", "The daemons' peak plus a quarter; advice only.",
+           suggest_reservation(node.peak));
   scrape.add("tare_node_daemons_observed_seconds", "How long the daemons' peak was looked for.",
              real((cluster::now() - node.observed_since).count()));
   if (node.memory_stall) {
-    scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.", real(*node.memory_stall));
+    scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.",
+               real(*node.memory_stall));
   }
   if (node.mapping_limit) scrape.add("tare_node_max_mappings", "vm.max_map_count.", real(*node.mapping_limit));
   if (!condition.current || !node.pods_held) return;
@@ -73,10 +82,12 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
   Scrape::Labels labels{{"namespace", subject.space}, {"pod", subject.pod}, {"container", subject.container.name}};
   const auto left = seconds_until(subject.container.memory_request, sample.memory.held(), sample.held_growth);
   if (left && subject.container.memory_request > Bytes()) {
-    scrape.add("tare_container_seconds_until_request", "When its memory, less the cache, will pass its request.", *left, labels);
+    scrape.add("tare_container_seconds_until_request", "When its memory, less the cache, will pass its request.", *left,
+               labels);
   }
   if (sample.mappings) {
-    scrape.add("tare_container_mappings", "Mappings of the process that has most.", real(sample.mappings->count), labels);
+    scrape.add("tare_container_mappings", "Mappings of the process that has most.", real(sample.mappings->count),
+               labels);
   }
   labels.emplace_back();
   for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
@@ -88,7 +99,8 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
     }
   }
   if (!sample.mappings) return;
-  for (const auto& [size, bytes] : {std::pair{"virtual", sample.mappings->virtual_size}, {"on_disk", sample.mappings->on_disk}}) {
+  for (const auto& [size, bytes] :
+       {std::pair{"virtual", sample.mappings->virtual_size}, {"on_disk", sample.mappings->on_disk}}) {
     labels.back() = {"size", size};
     scrape.add("tare_container_mapped_files_bytes", "Mapped data files, each counted once.", real(bytes.value), labels);
   }

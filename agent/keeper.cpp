@@ -23,13 +23,15 @@ Goal assigned_goal(const api::ReportSpec& spec, const std::optional<kubelet::App
   const bool has_own = applied && !applied->policy.is_null();
   if (!spec.policy) {
     if (has_own) return goal_for(Goal::Kind::Repair, *applied);
-    return goal_for(Goal::Kind::Apply, {.name = std::string(reservation::kDefaultPreset), .policy = {{"preset", reservation::kDefaultPreset}}});
+    return goal_for(Goal::Kind::Apply, {.name = std::string(reservation::kDefaultPreset),
+                                        .policy = {{"preset", reservation::kDefaultPreset}}});
   }
   const api::Assignment& policy = *spec.policy;
   if (policy.revision == api::kRestoreRevision) return kubelet::original_goal(kubelet::Actor::Agent, policy.revision);
   if (!policy.values.is_object()) throw std::invalid_argument("the NodeReport's policy has no values");
   const bool is_again = has_own && applied->revision == policy.revision;
-  return goal_for(is_again ? Goal::Kind::Repair : Goal::Kind::Apply, {kubelet::Actor::Agent, policy.name, policy.revision, policy.values});
+  return goal_for(is_again ? Goal::Kind::Repair : Goal::Kind::Apply,
+                  {kubelet::Actor::Agent, policy.name, policy.revision, policy.values});
 }
 
 std::string grant_key(const rollout::Grant& leave) { return fmt::format("{}/{}", leave.node_uid, leave.attempt); }
@@ -37,7 +39,11 @@ std::string grant_key(const rollout::Grant& leave) { return fmt::format("{}/{}",
 }  // namespace
 
 Keeper::Keeper(Settings settings, k8s::Client& client, std::function<void(const Condition&)> announce)
-    : settings_(std::move(settings)), client_(client), announce_(std::move(announce)), bus_(settings_.root), events_(client, "tare-agent") {}
+    : settings_(std::move(settings)),
+      client_(client),
+      announce_(std::move(announce)),
+      bus_(settings_.root),
+      events_(client, "tare-agent") {}
 
 Condition Keeper::tend(const Orders& orders) {
   Journal journal;
@@ -58,7 +64,8 @@ Condition Keeper::tend(const Orders& orders) {
     if (orders.spec.leave && !journal.pending) grant_ = grant_key(*orders.spec.leave);
     Condition blocked = condition(orders, journal, nullptr);
     const auto* refusal = dynamic_cast<const kubelet::Refusal*>(&error);
-    blocked.verdict = {journal.pending ? State::Applying : State::Blocked, refusal != nullptr ? refusal->reason() : "Unreadable", error.what()};
+    blocked.verdict = {journal.pending ? State::Applying : State::Blocked,
+                       refusal != nullptr ? refusal->reason() : "Unreadable", error.what()};
     return blocked;
   }
 }
@@ -70,7 +77,8 @@ Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afr
   kubelet::ClusterView view{std::nullopt, orders.pods, "the agent has not listed them yet"};
   if (afresh) {
     view = kubelet::view_cluster(client_, settings_.node);
-    if (view.node && view.node->uid != orders.spec.node_uid) throw std::runtime_error("the NodeReport is of an earlier Node");
+    if (view.node && view.node->uid != orders.spec.node_uid)
+      throw std::runtime_error("the NodeReport is of an earlier Node");
     if (!view.pods) throw k8s::ApiError(view.error);
   } else if (!survey.edited.empty()) {
     if (!node_ || node_read_under_ != process) node_ = kubelet::observe(settings_.root, &client_, settings_.node).node;
@@ -82,9 +90,11 @@ Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afr
     // A report that says Blocked for want of a pod list would only be wrong a moment later.
     Option option{goal, kubelet::propose(survey, journal.standing, goal, {.force = !view.pods}, view, bus_)};
     if (settings_.observe_only) {
-      option.proposal.refusal = kubelet::Refusal("ObserveOnly", "this agent only observes; it would change " + option.proposal.change.summary);
+      option.proposal.refusal = kubelet::Refusal(
+          "ObserveOnly", "this agent only observes; it would change " + option.proposal.change.summary);
     } else if (!process) {
-      option.proposal.refusal = kubelet::Refusal("NoKubelet", "the agent sees no kubelet process; it needs hostPID and the host's /proc");
+      option.proposal.refusal =
+          kubelet::Refusal("NoKubelet", "the agent sees no kubelet process; it needs hostPID and the host's /proc");
     }
     return option;
   };
@@ -115,7 +125,8 @@ bool Keeper::has_new_leave(const Orders& orders, const Journal& journal) const {
 Condition Keeper::condition(const Orders& orders, const Journal& journal, const Look* seen) const {
   const kubelet::Applied applied = journal.standing.applied.value_or(kubelet::Applied());
   const api::Assignment policy = orders.spec.policy.value_or(api::Assignment());
-  Condition now{.report = {orders.spec.node_uid, State::Unknown, policy.revision, applied.revision, last_attempt(orders, journal)},
+  Condition now{.report = {orders.spec.node_uid, State::Unknown, policy.revision, applied.revision,
+                           last_attempt(orders, journal)},
                 .policy = policy.name,
                 .applied_policy = applied.name};
   if (seen == nullptr) return now;
@@ -162,7 +173,8 @@ void Keeper::use_leave(const Orders& orders, kubelet::Transaction& transaction) 
   const rollout::Grant leave = orders.spec.leave.value_or(rollout::Grant());
   const Look seen = look(orders, transaction.journal(), true);
   const Option* option =
-      orders.spec.policy ? choose_option(transaction.journal(), leave.revision, seen.assigned, seen.own, cluster::now()) : nullptr;
+      orders.spec.policy ? choose_option(transaction.journal(), leave.revision, seen.assigned, seen.own, cluster::now())
+                         : nullptr;
   if (option == nullptr) return transaction.amend([&](Journal& journal) { journal.grant = grant_key(leave); });
 
   kubelet::Change change = option->proposal.change;

@@ -15,13 +15,16 @@ std::optional<Verdict> find_obstacle(const kubelet::Journal& journal, const Opti
     return Verdict{State::Failed, "RolledBack", journal.failure->message};
   }
   if (journal.standing.held) {
-    return Verdict{State::Blocked, "RolledBackByHand", "someone ran `tare rollback` here; run `tare apply` on the node, or `tare approve`"};
+    return Verdict{State::Blocked, "RolledBackByHand",
+                   "someone ran `tare rollback` here; run `tare apply` on the node, or `tare approve`"};
   }
   const auto& repairs = journal.standing.repairs;
-  const auto recent = std::count_if(repairs.begin(), repairs.end(), [&](Time at) { return now - at < std::chrono::hours(24); });
+  const auto recent =
+      std::count_if(repairs.begin(), repairs.end(), [&](Time at) { return now - at < std::chrono::hours(24); });
   if (option.goal.kind == kubelet::Goal::Kind::Repair && static_cast<std::size_t>(recent) >= kMaxRepairs) {
-    return Verdict{State::Blocked, "KeepsBeingUndone",
-                   fmt::format("something has undone Tare's change {} times over; stop it, then run `tare approve`", recent + 1)};
+    return Verdict{
+        State::Blocked, "KeepsBeingUndone",
+        fmt::format("something has undone Tare's change {} times over; stop it, then run `tare approve`", recent + 1)};
   }
   if (const auto& refusal = option.proposal.refusal) return Verdict{State::Blocked, refusal->reason(), refusal->what()};
   return std::nullopt;

@@ -24,11 +24,12 @@ struct Verdict {
 };
 
 /// A node against the policy that it is `assigned`, and against its `own`: the one that the agent last applied.
-[[nodiscard]] Verdict judge(const kubelet::Journal& journal, const Option& assigned, const std::optional<Option>& own, Time now);
+[[nodiscard]] Verdict judge(const kubelet::Journal& journal, const Option& assigned, const std::optional<Option>& own,
+                            Time now);
 
 /// Which of the two to act on under leave for `revision`; null if neither may be.
-[[nodiscard]] const Option* choose_option(const kubelet::Journal& journal, const std::string& revision, const Option& assigned,
-                                          const std::optional<Option>& own, Time now);
+[[nodiscard]] const Option* choose_option(const kubelet::Journal& journal, const std::string& revision,
+                                          const Option& assigned, const std::optional<Option>& own, Time now);
 
 /// What the agent knows of its node, for the report and the metrics.
 struct Condition {

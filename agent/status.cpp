@@ -80,7 +80,8 @@ News compare_status(const Json& written, const Json& now) {
   using document::at;
   for (const auto& [key, value] : now.get_ref<const Json::object_t&>()) {
     // A message may quote a measured figure, and what it means is in the reason.
-    if (key != "daemons" && key != "workloads" && key != "message" && at(written, {key}) != value) return News::Standing;
+    if (key != "daemons" && key != "workloads" && key != "message" && at(written, {key}) != value)
+      return News::Standing;
   }
   // What the daemons use from one moment to the next is for Prometheus; their peak is news.
   const bool moved = has_moved(at(written, {"daemons", "peak"}), at(now, {"daemons", "peak"}), "") ||

@@ -14,7 +14,8 @@ struct Samples {
 };
 
 /// A NodeReport's status, less its time.
-[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples, const std::vector<cluster::Pod>& pods);
+[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples,
+                                const std::vector<cluster::Pod>& pods);
 
 enum class News {
   None,

@@ -7,11 +7,12 @@ namespace {
 
 using reservation::Accounts;
 
-constexpr std::array<std::pair<const char*, Resources Accounts::*>, 5> kParts{{{"capacity", &Accounts::capacity},
-                                                                               {"kubeReserved", &Accounts::kube},
-                                                                               {"systemReserved", &Accounts::system},
-                                                                               {"evictionHard", &Accounts::eviction},
-                                                                               {"allocatable", &Accounts::allocatable}}};
+constexpr std::array<std::pair<const char*, Resources Accounts::*>, 5> kParts{
+    {{"capacity", &Accounts::capacity},
+     {"kubeReserved", &Accounts::kube},
+     {"systemReserved", &Accounts::system},
+     {"evictionHard", &Accounts::eviction},
+     {"allocatable", &Accounts::allocatable}}};
 
 }  // namespace
 

@@ -20,7 +20,8 @@ void read_layer(const Field& spec, reservation::Percent& kube_share, reservation
     for (auto& [resource, rule] : policy.rules) rule.kube_share = kube_share;
   }
   for (const Resource resource : kResources) {
-    if (const Field rule = spec[names_of(resource).policy]) policy.rules[resource] = read_rule(rule, resource, kube_share);
+    if (const Field rule = spec[names_of(resource).policy])
+      policy.rules[resource] = read_rule(rule, resource, kube_share);
   }
   for (const Group group : reservation::kGroups) read_fixed(spec[names_of(group).field], group, policy);
   if (const Field pods = spec["defaultMaxPods"]) policy.default_max_pods = pods.integer(1, 1'000'000);
@@ -62,8 +63,9 @@ void read_fixed(const Field& field, Group group, reservation::Policy& policy) {
 }
 
 reservation::Policy read_values(const Field& values, std::string name) {
-  values.allow_only({"nodeSelector", "priority", "preset", "cpu", "memory", "pids", "storage", "split", "defaultMaxPods",
-                     "kubeReserved", "systemReserved", "evictionHard", "maxReservedPercent", "rollout"});
+  values.allow_only({"nodeSelector", "priority", "preset", "cpu", "memory", "pids", "storage", "split",
+                     "defaultMaxPods", "kubeReserved", "systemReserved", "evictionHard", "maxReservedPercent",
+                     "rollout"});
   reservation::Policy policy{std::move(name)};
   reservation::Percent kube_share = reservation::Rule().kube_share;
   if (const Field chosen = values["preset"]) {
@@ -77,7 +79,8 @@ reservation::Policy read_values(const Field& values, std::string name) {
 
 rollout::Claim read_claim(const Field& spec) {
   constexpr std::int64_t kBound = 1'000'000'000;
-  return {cluster::read_selector(spec["nodeSelector"]), spec["priority"] ? spec["priority"].integer(-kBound, kBound) : 0};
+  return {cluster::read_selector(spec["nodeSelector"]),
+          spec["priority"] ? spec["priority"].integer(-kBound, kBound) : 0};
 }
 
 ReservationPolicy read_policy(const Field& object) {

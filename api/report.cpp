@@ -22,13 +22,12 @@ std::int64_t bounded_at(const Json& object, std::string_view key) {
 
 rollout::Report read_standing(const Json& object) {
   const Json& status = at(object, {"status"});
-  const auto* state = std::find(rollout::kStateNames.begin(), rollout::kStateNames.end() - 1, text_at(status, {"state"}));
-  rollout::Report report{text_at(status, {"nodeUID"}),
-                         static_cast<rollout::State>(state - rollout::kStateNames.begin()),
-                         text_at(status, {"observedRevision"}),
-                         text_at(status, {"appliedRevision"}),
-                         bounded_at(status, "attempt"),
-                         cluster::parse_time(text_at(status, {"reportedAt"}))};
+  const auto* state =
+      std::find(rollout::kStateNames.begin(), rollout::kStateNames.end() - 1, text_at(status, {"state"}));
+  rollout::Report report{
+      text_at(status, {"nodeUID"}),          static_cast<rollout::State>(state - rollout::kStateNames.begin()),
+      text_at(status, {"observedRevision"}), text_at(status, {"appliedRevision"}),
+      bounded_at(status, "attempt"),         cluster::parse_time(text_at(status, {"reportedAt"}))};
   // An approval is for one Node, not for whichever has its name later.
   const std::string approval = text_at(object, {"metadata", "annotations", kApprovalAnnotation});
   const auto revision_end = approval.find("/" + report.node_uid + "/");
@@ -45,7 +44,8 @@ Json write_spec(const ReportSpec& spec) {
     if (!spec.policy->values.is_null()) written["policy"]["values"] = spec.policy->values;
   }
   if (spec.leave) {
-    written["leave"] = {{"nodeUID", spec.leave->node_uid}, {"revision", spec.leave->revision}, {"attempt", spec.leave->attempt}};
+    written["leave"] = {
+        {"nodeUID", spec.leave->node_uid}, {"revision", spec.leave->revision}, {"attempt", spec.leave->attempt}};
   }
   for (const Measure& each : spec.measure) {
     written["measure"].push_back({{"workload", each.workload}, {"namespace", each.space}, {"selector", each.selector}});

@@ -10,14 +10,15 @@ using reservation::Percent;
 using reservation::Rounding;
 using reservation::Term;
 
-constexpr std::size_t kMaxListed = 32;
+constexpr std::size_t kMaxListed = 16;
 
 class RuleReader {
  public:
   explicit RuleReader(Resource resource) : resource_(resource) {}
 
   [[nodiscard]] reservation::Rule rule(const Field& field, Percent kube_share) const {
-    field.allow_only({"base", "perPod", "percent", "tiers", "manyPods", "smallMachine", "min", "max", "caps", "round", "split"});
+    field.allow_only(
+        {"base", "perPod", "percent", "tiers", "manyPods", "smallMachine", "min", "max", "caps", "round", "split"});
     reservation::Rule read{.term = term(field), .rounding = rounding(field["round"])};
     read.kube_share = field["split"] ? read_split(field["split"]) : kube_share;
     if (const Field many = field["manyPods"]) {
@@ -30,7 +31,8 @@ class RuleReader {
     }
     if (field["min"]) read.min.push_back(bound(field["min"]));
     if (field["max"]) read.max.push_back(bound(field["max"]));
-    if (!read.min.empty() && !read.max.empty() && exceeds(read.min[0], read.max[0])) field["min"].refuse("is above max");
+    if (!read.min.empty() && !read.max.empty() && exceeds(read.min[0], read.max[0]))
+      field["min"].refuse("is above max");
     for (const Field& cap : listed(field["caps"])) {
       cap.allow_only({"base", "perPod", "percent", "tiers"});
       read.max.push_back(term(cap));

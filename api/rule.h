@@ -9,7 +9,8 @@ namespace tare::api {
 [[nodiscard]] reservation::Percent read_split(const document::Field& field);
 
 /// `kube_share` holds unless the rule has a split of its own.
-[[nodiscard]] reservation::Rule read_rule(const document::Field& field, Resource resource, reservation::Percent kube_share);
+[[nodiscard]] reservation::Rule read_rule(const document::Field& field, Resource resource,
+                                          reservation::Percent kube_share);
 
 /// One spelling for each rule, which read_rule reads back. Revisions are hashes of it, so it must never change.
 [[nodiscard]] Json write_rule(const reservation::Rule& rule, Resource resource);

@@ -18,7 +18,8 @@ void check_node_term(const Field& term) {
 }
 
 void check_pod_term(const Field& term) {
-  term.allow_only({"labelSelector", "namespaces", "topologyKey", "namespaceSelector", "matchLabelKeys", "mismatchLabelKeys"});
+  term.allow_only(
+      {"labelSelector", "namespaces", "topologyKey", "namespaceSelector", "matchLabelKeys", "mismatchLabelKeys"});
   static_cast<void>(term.required("topologyKey").text());
   for (const char* key : {"labelSelector", "namespaceSelector"}) static_cast<void>(cluster::read_selector(term[key]));
   for (const char* list : {"namespaces", "matchLabelKeys", "mismatchLabelKeys"}) {

@@ -45,7 +45,8 @@ sizing::Pool read_pool(const std::string& name, const Field& field) {
     const auto size = [&](Resource resource) -> std::int64_t {
       if (count == 0 && !machines[names_of(resource).policy]) return 0;
       const Field given = machines.required(names_of(resource).policy);
-      const auto amount = given.parse([&](const std::string& text) { return reservation::parse_amount(resource, text); });
+      const auto amount =
+          given.parse([&](const std::string& text) { return reservation::parse_amount(resource, text); });
       if (amount == 0 && count > 0) given.refuse("must be above zero");
       return amount;
     };
@@ -76,7 +77,8 @@ struct Draft {
     if (const Field f = only_if("podsPerNode", shares, "NodeShare")) group.pods_per_node = f.integer(1, 1000);
     if (const Field f = only_if("resourceRatio", shares, "NodeShare")) group.resource_ratio = read_ratio(f, 1);
     if (const Field f = only_if("resources", !shares, "Follow or Fixed")) group.resources = read_container_resources(f);
-    if (const Field f = only_if("replicas", method == Method::Fixed, "Fixed")) group.replicas = f.integer(1, kMaxReplicas);
+    if (const Field f = only_if("replicas", method == Method::Fixed, "Fixed"))
+      group.replicas = f.integer(1, kMaxReplicas);
     if (const Field f = only_if("maxReplicas", method != Method::Fixed, "NodeShare or Follow")) {
       group.max_replicas = f.integer(1, kMaxReplicas);
     }
@@ -100,8 +102,8 @@ struct Draft {
   }
 
   void read_role(const Field& role, Json& affinity) {
-    role.allow_only({"enabled", "sizing", "follow", "holdsData", "optional", "component", "pool", "fallbackPool", "target",
-                     "valuesPath", "valuesReplicasKey", "config", "roleGroups"});
+    role.allow_only({"enabled", "sizing", "follow", "holdsData", "optional", "component", "pool", "fallbackPool",
+                     "target", "valuesPath", "valuesReplicasKey", "config", "roleGroups"});
     if (const Field f = role["sizing"]) method = static_cast<Method>(f.choice({"NodeShare", "Follow", "Fixed"}));
     if (const Field f = role["enabled"]) enabled = f.boolean();
     if (const Field f = role["holdsData"]) holds_data = f.boolean();
@@ -112,7 +114,8 @@ struct Draft {
     if (const Field f = role["valuesReplicasKey"]) group.values_replicas_key = read_values_key(f);
     if (const Field f = role["follow"]) {
       f.allow_only({"role", "min", "max"});
-      group.follow = {f.required("role").text(), read_ratio(f.required("min"), 100), read_ratio(f.required("max"), 100)};
+      group.follow = {f.required("role").text(), read_ratio(f.required("min"), 100),
+                      read_ratio(f.required("max"), 100)};
       if (group.follow.min.billionths > group.follow.max.billionths) f["min"].refuse("is above max");
     }
     read_place(role);
@@ -122,7 +125,8 @@ struct Draft {
   static std::string read_values_key(const Field& field) {
     std::string key = field.text();
     const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
-    if (key.empty() || std::isalpha(static_cast<unsigned char>(key[0])) == 0 || !std::all_of(key.begin(), key.end(), is_allowed)) {
+    if (key.empty() || std::isalpha(static_cast<unsigned char>(key[0])) == 0 ||
+        !std::all_of(key.begin(), key.end(), is_allowed)) {
       field.refuse("must be names joined by dots, such as gateway.lb");
     }
     return key;
@@ -146,7 +150,8 @@ class SizingReader {
     const Field waits = spec_["stabilization"];
     waits.allow_only({"up", "down"});
     result_.applies = spec_["mode"] && spec_["mode"].choice({"Recommend", "Apply"}) == 1;
-    result_.stabilization = {read_wait(waits["up"], result_.stabilization.up), read_wait(waits["down"], result_.stabilization.down)};
+    result_.stabilization = {read_wait(waits["up"], result_.stabilization.up),
+                             read_wait(waits["down"], result_.stabilization.down)};
     result_.forecast_horizon = read_wait(spec_["forecastHorizon"], result_.forecast_horizon);
 
     std::set<std::string> roles;
@@ -157,7 +162,8 @@ class SizingReader {
     for (const std::string& name : roles) read_role(name, known);
     check_pools_are_used();
     check_leaders();
-    std::stable_partition(result_.groups.begin(), result_.groups.end(), [](const auto& g) { return g.method != Method::Follow; });
+    std::stable_partition(result_.groups.begin(), result_.groups.end(),
+                          [](const auto& g) { return g.method != Method::Follow; });
     return result_;
   }
 
@@ -188,7 +194,8 @@ class SizingReader {
   void read_group(Draft draft, const std::string& name, const Field& field) {
     field.allow_only({"pool", "target", "config"});
     if (!cluster::is_object_name(name)) field.refuse("is not a name; use lower-case letters, digits and '-'");
-    if (result_.groups.size() == kMaxGroups) field.refuse(fmt::format("is one too many; a sizing has up to {} groups", kMaxGroups));
+    if (result_.groups.size() == kMaxGroups)
+      field.refuse(fmt::format("is one too many; a sizing has up to {} groups", kMaxGroups));
     require_pool(field["pool"]);
     draft.read_place(field);
     draft.read_config(field["config"], draft.group.group_affinity);
@@ -197,7 +204,8 @@ class SizingReader {
     sizing::Group& group = draft.group;
     if (group.target.kind.empty() || group.target.name.empty()) field["target"].refuse("needs a kind and a name");
     if (!targets_.insert(group.target.kind + "/" + group.target.name).second) {
-      field["target"].refuse(fmt::format("{} {} is already the target of another group", group.target.kind, group.target.name));
+      field["target"].refuse(
+          fmt::format("{} {} is already the target of another group", group.target.kind, group.target.name));
     }
     group.name = name;
     group.method = draft.method.value_or(Method::Fixed);
@@ -223,7 +231,8 @@ class SizingReader {
     named_pools_.erase("");
     for (const auto& [name, field] : spec_["pools"].members()) {
       if (named_pools_.contains(name)) continue;
-      field.refuse("is not the pool of any role; " + document::suggest(name, {named_pools_.begin(), named_pools_.end()}));
+      field.refuse("is not the pool of any role; " +
+                   document::suggest(name, {named_pools_.begin(), named_pools_.end()}));
     }
   }
 
@@ -231,7 +240,8 @@ class SizingReader {
     for (const sizing::Group& group : result_.groups) {
       const auto leads = [&](const auto& g) { return g.role == group.follow.role && g.method == Method::NodeShare; };
       if (group.method == Method::Follow && std::none_of(result_.groups.begin(), result_.groups.end(), leads)) {
-        spec_["roles"][group.role].refuse(fmt::format("follows {:?}, which is not a NodeShare role here", group.follow.role));
+        spec_["roles"][group.role].refuse(
+            fmt::format("follows {:?}, which is not a NodeShare role here", group.follow.role));
       }
     }
   }

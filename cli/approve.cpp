@@ -10,21 +10,25 @@
 namespace tare::cli {
 
 Exit run_approve(const Options& options) {
-  if (options.names.empty() == options.selector.empty()) throw std::invalid_argument("give either node names or -l SELECTOR");
+  if (options.names.empty() == options.selector.empty())
+    throw std::invalid_argument("give either node names or -l SELECTOR");
   k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
   std::vector<std::string> names = options.names;
   if (names.empty()) {
-    client.list(k8s::with_query("/api/v1/nodes", "labelSelector", options.selector),
-                [&](const Json& node) { names.push_back(document::text_at(node, {"metadata", "name"})); });
+    client.list(k8s::with_query("/api/v1/nodes", "labelSelector", options.selector), [&](const Json& node) {
+      names.push_back(document::text_at(node, {"metadata", "name"}));
+    });
     if (names.empty()) throw std::invalid_argument(fmt::format("no node matches {:?}", options.selector));
   }
 
   // All are looked up first, so that a misspelt name approves nothing.
   std::vector<std::pair<std::string, api::ReportSpec>> approvals;
   for (const std::string& name : names) {
-    const auto report = cluster::is_object_name(name) ? client.get(fmt::format("{}/{}", api::kReportsPath, name)) : std::nullopt;
+    const auto report =
+        cluster::is_object_name(name) ? client.get(fmt::format("{}/{}", api::kReportsPath, name)) : std::nullopt;
     const api::ReportSpec spec = report ? api::read_spec(*report) : api::ReportSpec();
-    const std::string problem = fmt::format("{} {:?}", report ? "no policy selects the node" : "there is no NodeReport for", name);
+    const std::string problem =
+        fmt::format("{} {:?}", report ? "no policy selects the node" : "there is no NodeReport for", name);
     if (spec.policy) {
       approvals.emplace_back(name, spec);
     } else if (options.selector.empty()) {

@@ -31,12 +31,17 @@ kubelet::Verifier::Limits read_limits(const Options& options) {
 class NodeChange {
  public:
   NodeChange(const Options& options, bool is_hook)
-      : options_(options), is_hook_(is_hook), root_(options.host_root), systemd_(root_), limits_(read_limits(options)) {}
+      : options_(options),
+        is_hook_(is_hook),
+        root_(options.host_root),
+        systemd_(root_),
+        limits_(read_limits(options)) {}
 
   Exit run(const ChooseGoal& choose) {
     // A first look takes no lock and writes nothing, so a refusal, or a node in sync, is left just as it was.
     const kubelet::Journal journal = kubelet::load_journal(root_);
-    if (options_.dry_run && journal.pending) tell("warning", "an earlier change is unfinished, and would be finished first");
+    if (options_.dry_run && journal.pending)
+      tell("warning", "an earlier change is unfinished, and would be finished first");
     if (options_.dry_run || !journal.pending) {
       const auto proposal = propose(journal.standing, choose);
       if (!proposal) return Exit::Done;

@@ -14,14 +14,16 @@ void add_output(CLI::App& app, Options& o, const std::vector<std::string>& forma
   app.add_option("-o,--output", o.output, "Output format")->check(CLI::IsMember(formats))->type_name("");
 }
 
-void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& type, const std::string& help) {
+void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& type,
+              const std::string& help) {
   // An empty value is an unset shell variable far more often than a wish for the default.
   const CLI::Validator not_empty([](const std::string& text) { return text.empty() ? "is empty" : ""; }, "");
   app.add_option(name, value, help)->type_name(type)->check(not_empty);
 }
 
 void add_values(CLI::App& app, Options& o) {
-  add_text(app, "--policy", o.policy, "NAME|FILE", "A preset (default vke) or a ReservationPolicy file; - reads standard input");
+  add_text(app, "--policy", o.policy, "NAME|FILE",
+           "A preset (default vke) or a ReservationPolicy file; - reads standard input");
   app.add_option("--max-pods", o.max_pods, "Plan for this many pods instead of the node's maxPods")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("N");
@@ -33,7 +35,8 @@ void add_values(CLI::App& app, Options& o) {
 void add_paths(CLI::App& app, Options& o) {
   add_text(app, "--host-root", o.host_root, "DIR", "Where the node's file system is mounted (default /)");
   add_text(app, "--kubelet-config", o.kubelet_config, "FILE", "The kubelet's main file, as the node sees it");
-  add_text(app, "--kubelet-config-dir", o.kubelet_config_dir, "DIR", "The kubelet's drop-in folder, as the node sees it");
+  add_text(app, "--kubelet-config-dir", o.kubelet_config_dir, "DIR",
+           "The kubelet's drop-in folder, as the node sees it");
 }
 
 void add_machine(CLI::App& app, Options& o) {
@@ -151,7 +154,9 @@ const std::array<Command, 11> kCommands{{
      },
      run_approve},
     {"completion", "Print a completion script", "  source <(tare completion bash)",
-     [](CLI::App& app, Options& o) { app.add_option("shell", o.file)->required()->check(CLI::IsMember({"bash", "zsh"})); },
+     [](CLI::App& app, Options& o) {
+       app.add_option("shell", o.file)->required()->check(CLI::IsMember({"bash", "zsh"}));
+     },
      run_completion},
     {"man", "Print the man page", "  tare man | man -l -", [](CLI::App&, Options&) {}, run_man},
 }};
@@ -185,7 +190,8 @@ Exit run_man(const Options& /*options*/) {
 
 Exit parse_and_run(int argc, const char* const* argv) {
   const bool is_plugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-tare");
-  CLI::App app("Compute and safely set what a Kubernetes node reserves for its daemons.", is_plugin ? "kubectl tare" : "tare");
+  CLI::App app("Compute and safely set what a Kubernetes node reserves for its daemons.",
+               is_plugin ? "kubectl tare" : "tare");
   app.set_version_flag("--version", "tare " TARE_VERSION);
   app.require_subcommand(0, 1);
   Options options;
@@ -193,15 +199,17 @@ Exit parse_and_run(int argc, const char* const* argv) {
   // kubectl's users put these before the command.
   add_cluster(app, options);
   for (const Command& command : kCommands) {
-    CLI::App* sub = app.add_subcommand(command.name, command.help)->footer(std::string("Examples:\n") + command.examples);
+    CLI::App* sub =
+        app.add_subcommand(command.name, command.help)->footer(std::string("Examples:\n") + command.examples);
     // Declaring every command's flags would take longer than a whole plan does.
     sub->preparse_callback([&, sub](std::size_t) {
       chosen = &command;
       command.add_flags(*sub, options);
     });
   }
-  app.footer("Examples:\n  tare top --policy vke\n  tare plan --cpus 112 --memory 448Gi\n  tare apply --dry-run\n\n"
-             "Exit status: 0 done; 1 failed; 2 bad usage or input; 3 refused as unsafe; 4 tried and rolled back.");
+  app.footer(
+      "Examples:\n  tare top --policy vke\n  tare plan --cpus 112 --memory 448Gi\n  tare apply --dry-run\n\n"
+      "Exit status: 0 done; 1 failed; 2 bad usage or input; 3 refused as unsafe; 4 tried and rolled back.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -219,7 +227,8 @@ Exit run(int argc, const char* const* argv) {
   try {
     const Exit status = parse_and_run(argc, argv);
     const bool lost_output = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
-    if (lost_output && errno != EPIPE) throw std::system_error(errno, std::generic_category(), "cannot write the result");
+    if (lost_output && errno != EPIPE)
+      throw std::system_error(errno, std::generic_category(), "cannot write the result");
     return status;
   } catch (const kubelet::Refusal& refusal) {
     tell("refused", refusal.what());

@@ -52,7 +52,8 @@ std::vector<Line> align(const Lines& from, const Lines& to) {
 
 std::string range(const std::vector<Line>& lines, std::size_t begin, std::size_t end, char other_side) {
   const auto count = [&](std::size_t first, std::size_t last) {
-    return std::count_if(lines.data() + first, lines.data() + last, [&](const Line& line) { return line.mark != other_side; });
+    return std::count_if(lines.data() + first, lines.data() + last,
+                         [&](const Line& line) { return line.mark != other_side; });
   };
   return fmt::format("{},{}", count(0, begin) + (count(begin, end) > 0 ? 1 : 0), count(begin, end));
 }
@@ -62,8 +63,8 @@ std::string range(const std::vector<Line>& lines, std::size_t begin, std::size_t
 std::string unified_diff(const kubelet::FileChange& change) {
   constexpr std::size_t kContext = 3;
   const std::vector<Line> lines = align(lines_of(change.before), lines_of(change.after));
-  std::string text =
-      fmt::format("--- {}\n+++ {}\n", change.before ? change.path : "/dev/null", change.after ? change.path : "/dev/null");
+  std::string text = fmt::format("--- {}\n+++ {}\n", change.before ? change.path : "/dev/null",
+                                 change.after ? change.path : "/dev/null");
   for (std::size_t at = 0; at < lines.size(); ++at) {
     if (lines[at].mark == ' ') continue;
     const std::size_t begin = at - std::min(at, kContext);

@@ -18,7 +18,8 @@ void add_report(const Json& report, FleetNode& row) {
   row.state = is_fresh ? standing.state : rollout::State::Unknown;
   if (!is_fresh) return;
   const auto current = api::read_accounts(document::at(report, {"status", "current"}));
-  for (const Resource resource : kResources) row.reserved[resource] = current.kube.of(resource) + current.system.of(resource);
+  for (const Resource resource : kResources)
+    row.reserved[resource] = current.kube.of(resource) + current.system.of(resource);
   row.used = api::read_resources(document::at(report, {"status", "daemons", "used"}));
   row.peak = api::read_resources(document::at(report, {"status", "daemons", "peak"}));
 }
@@ -38,12 +39,14 @@ std::vector<FleetNode> read_fleet(const Options& options, bool with_requests) {
   });
   const auto for_each = [&](const std::string& path, document::Path node_name, void (*add)(const Json&, FleetNode&)) {
     client.list(path, [&](const Json& object) {
-      if (const auto row = by_name.find(document::text_at(object, node_name)); row != by_name.end()) add(object, row->second);
+      if (const auto row = by_name.find(document::text_at(object, node_name)); row != by_name.end())
+        add(object, row->second);
     });
   };
   if (with_requests) {
     for_each(k8s::with_query("/api/v1/pods", "fieldSelector", "status.phase!=Succeeded,status.phase!=Failed"),
-             {"spec", "nodeName"}, [](const Json& pod, FleetNode& row) { cluster::add_to(row.requested, cluster::pod_requests(pod)); });
+             {"spec", "nodeName"},
+             [](const Json& pod, FleetNode& row) { cluster::add_to(row.requested, cluster::pod_requests(pod)); });
   } else {
     try {
       for_each(std::string(api::kReportsPath), {"metadata", "name"}, add_report);

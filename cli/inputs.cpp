@@ -94,7 +94,8 @@ Subject load_subject(const Options& options) {
   for (const Resource resource : kResources) {
     if (given[resource]) subject.machine.capacity[resource] = given[resource];
   }
-  if (!options.huge_pages.empty()) subject.machine.huge_pages = {flag_amount("--hugepages", Resource::Memory, options.huge_pages)};
+  if (!options.huge_pages.empty())
+    subject.machine.huge_pages = {flag_amount("--hugepages", Resource::Memory, options.huge_pages)};
   if (options.max_pods > 0) subject.before.max_pods = options.max_pods;
   return subject;
 }
@@ -112,7 +113,8 @@ NodeAccess::NodeAccess(const Options& options, const kubelet::Survey& survey)
   }
   try {
     if (survey.installation.kubeconfig.empty()) throw std::runtime_error("the kubelet has no kubeconfig");
-    client = std::make_unique<k8s::Client>(k8s::load_kubeconfig({survey.installation.kubeconfig}, "", survey.root()), patience);
+    client = std::make_unique<k8s::Client>(k8s::load_kubeconfig({survey.installation.kubeconfig}, "", survey.root()),
+                                           patience);
   } catch (const std::exception& cause) {
     error = cause.what();
   }

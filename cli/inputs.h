@@ -27,7 +27,8 @@ struct Subject {
 /// With both --cpus and --memory nothing is read from this machine.
 [[nodiscard]] Subject load_subject(const Options& options);
 
-[[nodiscard]] kubelet::Survey survey_node(const Options& options, const posix::Root& root, const kubelet::Standing& standing);
+[[nodiscard]] kubelet::Survey survey_node(const Options& options, const posix::Root& root,
+                                          const kubelet::Standing& standing);
 
 /// The API server as the node reaches it: with the kubelet's own kubeconfig, unless --kubeconfig names another.
 struct NodeAccess {

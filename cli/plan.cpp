@@ -29,7 +29,8 @@ Exit run_plan(const Options& options) {
     print(plan_table(plan) + (options.explain ? plan_working(plan) : ""));
   }
   for (const Resource resource : plan.unknown) {
-    tell("note", fmt::format("the {0} reservation depends on the total, so it is left out; pass --{0}", names_of(resource).policy));
+    tell("note", fmt::format("the {0} reservation depends on the total, so it is left out; pass --{0}",
+                             names_of(resource).policy));
   }
   for (const std::string& excess : reservation::over_limit(plan.accounts, policy.max_reserved)) tell("warning", excess);
   return Exit::Done;
@@ -59,7 +60,8 @@ Exit run_compare(const Options& options) {
   if (options.output == "json") {
     print_json(plans);
   } else {
-    print(table(rows, "lrrrrrrrr") + "held is kube-reserved, system-reserved and the eviction threshold; left is allocatable\n");
+    print(table(rows, "lrrrrrrrr") +
+          "held is kube-reserved, system-reserved and the eviction threshold; left is allocatable\n");
   }
   return Exit::Done;
 }
@@ -67,7 +69,8 @@ Exit run_compare(const Options& options) {
 Exit run_policies(const Options& options) {
   if (!options.names.empty()) {
     const Json name = options.names[0];
-    const auto& preset = reservation::presets().at(document::Field(name, "the preset").choice(reservation::preset_names()));
+    const auto& preset =
+        reservation::presets().at(document::Field(name, "the preset").choice(reservation::preset_names()));
     options.output == "json" ? print_json(document::parse_first(preset.text, preset.name)) : print(preset.text);
     return Exit::Done;
   }

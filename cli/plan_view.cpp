@@ -41,7 +41,8 @@ std::string plan_table(const reservation::Plan& plan) {
                               30));
   }
   std::string text = fmt::format("policy {}, {} pods\n{}", plan.policy, plan.max_pods, table(rows, "lrrrrrrl"));
-  if (a.huge_pages > Bytes()) text += fmt::format("huge pages (h) take {} of memory\n", reservation::describe(a.huge_pages));
+  if (a.huge_pages > Bytes())
+    text += fmt::format("huge pages (h) take {} of memory\n", reservation::describe(a.huge_pages));
   if (plan.kubelet.reserved_cpus) text += "reservedSystemCPUs overrides both CPU reservations\n";
   return text;
 }
@@ -50,7 +51,8 @@ std::string plan_working(const reservation::Plan& plan) {
   std::string text;
   for (const auto& [resource, steps] : plan.working) {
     std::vector<std::vector<std::string>> rows{{std::string(names_of(resource).policy)}};
-    for (const auto& step : steps) rows.push_back({"  " + step.what, reservation::describe_amount(resource, step.amount)});
+    for (const auto& step : steps)
+      rows.push_back({"  " + step.what, reservation::describe_amount(resource, step.amount)});
     for (const auto group : {reservation::Group::Kube, reservation::Group::System}) {
       const auto value = plan.own[group].find(std::string(names_of(resource).kubelet));
       if (value != plan.own[group].end()) rows.push_back({fmt::format("  = {}", names_of(group).flag), value->second});
@@ -67,7 +69,8 @@ std::string plan_as_flags(const reservation::Plan& plan) {
   std::vector<std::string> flags;
   for (const auto group : reservation::kGroups) {
     if (settings[group].empty()) continue;
-    flags.push_back(fmt::format("--{}={}", names_of(group).flag, posix::shell_quote(format_flag_value(group, settings[group]))));
+    flags.push_back(
+        fmt::format("--{}={}", names_of(group).flag, posix::shell_quote(format_flag_value(group, settings[group]))));
   }
   return fmt::format("{}\n", fmt::join(flags, " "));
 }

@@ -22,9 +22,10 @@ void add_nodes(const Json& object, const std::string& source, std::vector<cluste
   nodes.push_back(cluster::read_node(object));
   const Resources& capacity = nodes.back().capacity;
   if ((kind != "Node" && !kind.empty()) || !capacity[Resource::Cpu] || !capacity[Resource::Memory]) {
-    throw std::invalid_argument(fmt::format("{}: item {} ({:?}) is not a Node with a valid status.capacity; give the "
-                                            "output of `kubectl get nodes -o json`",
-                                            source, nodes.size(), nodes.back().name));
+    throw std::invalid_argument(
+        fmt::format("{}: item {} ({:?}) is not a Node with a valid status.capacity; give the "
+                    "output of `kubectl get nodes -o json`",
+                    source, nodes.size(), nodes.back().name));
   }
 }
 
@@ -53,9 +54,10 @@ sizing::Situation situation_of(const sizing::Group& group, const std::vector<clu
   }
   situation.machines = group.pool.machines.value_or(situation.census.smallest(false));
   if (group.method == sizing::Method::NodeShare && !group.pool.machines && !has_nodes) {
-    throw std::invalid_argument(fmt::format("the pool {} of the role {} declares no machines; add them, or pass --nodes "
-                                            "with the output of `kubectl get nodes -o json`",
-                                            group.pool.name, group.role));
+    throw std::invalid_argument(
+        fmt::format("the pool {} of the role {} declares no machines; add them, or pass --nodes "
+                    "with the output of `kubectl get nodes -o json`",
+                    group.pool.name, group.role));
   }
   return situation;
 }
@@ -66,15 +68,17 @@ std::vector<std::string> size_row(const sizing::Group& group, const Json& fields
     return fmt::format("{} / {}", given.emplace("cpu", "-").first->second, given.emplace("memory", "-").first->second);
   };
   const auto range = [&](std::string_view end) { return document::integer_at(fields, {"autoscaling", end}); };
-  const std::string replicas = fields.contains("replicas")      ? fields.at("replicas").dump()
-                               : fields.contains("autoscaling") ? fmt::format("{}-{}", range("minReplicas"), range("maxReplicas"))
-                                                                : "as is";
+  const std::string replicas = fields.contains("replicas") ? fields.at("replicas").dump()
+                               : fields.contains("autoscaling")
+                                   ? fmt::format("{}-{}", range("minReplicas"), range("maxReplicas"))
+                                   : "as is";
   return {group.role, group.name, group.pool.name, replicas, amounts("requests"), amounts("limits")};
 }
 
 Json helm_values(const sizing::Group& group, const Json& fields) {
   if (group.values_path.empty() || group.shares_role) {
-    throw std::invalid_argument(fmt::format("the role {} needs a valuesPath, and only one group, for -o helm-values", group.role));
+    throw std::invalid_argument(
+        fmt::format("the role {} needs a valuesPath, and only one group, for -o helm-values", group.role));
   }
   return sizing::to_values(group, fields, sizing::Renderer::Chart);
 }

@@ -18,7 +18,8 @@ std::pair<State, std::string> judge(const kubelet::Journal& journal, const kubel
   const kubelet::Standing& standing = journal.standing;
   if (journal.pending) return {State::Applying, "a change is unfinished: " + journal.pending->summary};
   if (proposal.in_sync) return {State::InSync, ""};
-  if (journal.failure && journal.failure->revision == goal.record.revision) return {State::Failed, journal.failure->message};
+  if (journal.failure && journal.failure->revision == goal.record.revision)
+    return {State::Failed, journal.failure->message};
   if (proposal.refusal) return {State::Blocked, proposal.refusal->what()};
   if (proposal.change.files.empty()) return {State::Pending, "the files are right, and the kubelet needs a restart"};
   if (standing.applied && standing.applied->revision == goal.record.revision) {
@@ -37,7 +38,8 @@ std::string values_table(const kubelet::Configuration& current, const reservatio
     for (const auto& [key, unused] : either[group]) {
       const std::string now = value(current.values.settings[group], key);
       const std::string then = value(planned[group], key);
-      rows.push_back({fmt::format("{}.{}", names_of(group).field, key), now, paint(now == then ? Ink::Plain : Ink::Yellow, then),
+      rows.push_back({fmt::format("{}.{}", names_of(group).field, key), now,
+                      paint(now == then ? Ink::Plain : Ink::Yellow, then),
                       now == "-" ? "" : value(current.origins[group], key)});
     }
   }
@@ -101,7 +103,10 @@ Exit run_status(const Options& options) {
   } else {
     print(fmt::format("{} against policy {}{}\nkubelet: {}{}\n\n{}\n{}",
                       paint(state == State::InSync ? Ink::Green : Ink::Yellow, name_of(state)), goal.policy.name,
-                      why.empty() ? "" : ": " + why, kubelet.process ? "running" : kubelet.found() ? "not running" : "not found",
+                      why.empty() ? "" : ": " + why,
+                      kubelet.process   ? "running"
+                      : kubelet.found() ? "not running"
+                                        : "not found",
                       kubelet.unit.empty() ? "" : ", " + kubelet.unit,
                       values_table(survey.running, proposal.plan.kubelet.settings),
                       allocatable_table(current, proposal.plan.accounts)));
@@ -109,7 +114,8 @@ Exit run_status(const Options& options) {
   for (const std::string& path : survey.edited) {
     tell("warning", path + " was edited after the kubelet started; what it says may not be in force until a restart");
   }
-  if (kubelet.process && !view.pods && !proposal.in_sync) tell("note", "whether the pods would fit is unknown: " + view.error);
+  if (kubelet.process && !view.pods && !proposal.in_sync)
+    tell("note", "whether the pods would fit is unknown: " + view.error);
   if (journal.standing.held) tell("note", "rolled back by hand; the agent waits for `tare apply` or `tare approve`");
   return Exit::Done;
 }

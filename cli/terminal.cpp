@@ -14,12 +14,10 @@ namespace tare::cli {
 namespace {
 
 bool wants_colour() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing sets variables
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  // NOLINTEND(concurrency-mt-unsafe)
-  return (no_colour == nullptr || *no_colour == '\0') && (terminal == nullptr || std::string_view(terminal) != "dumb") &&
-         ::isatty(STDOUT_FILENO) == 1;
+  return (no_colour == nullptr || *no_colour == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb") && ::isatty(STDOUT_FILENO) == 1;
 }
 
 std::size_t visible_width(std::string_view text) {
@@ -62,12 +60,14 @@ std::string bar(const std::vector<Segment>& segments, int width) {
   std::vector<int> cells;
   int spare = width;
   for (const Segment& segment : segments) {
-    cells.push_back(segment.amount <= 0 ? 0 : std::max(static_cast<int>((Wide{segment.amount} * width + total / 2) / total), 1));
+    cells.push_back(
+        segment.amount <= 0 ? 0 : std::max(static_cast<int>((Wide{segment.amount} * width + total / 2) / total), 1));
     spare -= cells.back();
   }
   *std::max_element(cells.begin(), cells.end()) += spare;
   std::string drawn;
-  for (std::size_t i = 0; i < segments.size(); ++i) drawn += paint(segments[i].ink, std::string(cells[i], segments[i].mark));
+  for (std::size_t i = 0; i < segments.size(); ++i)
+    drawn += paint(segments[i].ink, std::string(cells[i], segments[i].mark));
   return drawn;
 }
 

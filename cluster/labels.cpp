@@ -116,7 +116,8 @@ Selector read_selector(const document::Field& field) {
 }
 
 bool is_object_name(std::string_view name) {
-  return is_word(name, 253, "-.") && std::none_of(name.begin(), name.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
+  return is_word(name, 253, "-.") &&
+         std::none_of(name.begin(), name.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
 }
 
 std::string read_name(const document::Field& field) {

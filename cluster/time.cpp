@@ -31,7 +31,11 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
     const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), count);
     rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
     const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789"));
-    const std::int64_t scale = unit == "ms" ? 1 : unit == "s" ? 1000 : unit == "m" ? 60'000 : unit == "h" ? 3'600'000 : 0;
+    const std::int64_t scale = unit == "ms"  ? 1
+                               : unit == "s" ? 1000
+                               : unit == "m" ? 60'000
+                               : unit == "h" ? 3'600'000
+                                             : 0;
     total += count * scale;
     if (error != std::errc{} || scale == 0 || total > kLongest) {
       throw std::invalid_argument(

@@ -27,9 +27,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string suggest(std::string_view wrong, const std::vector<std::string_view>& names) {
   wrong = wrong.substr(0, 64);
-  const auto nearest = std::min_element(names.begin(), names.end(), [&](auto a, auto b) {
-    return edit_distance(wrong, a) < edit_distance(wrong, b);
-  });
+  const auto nearest = std::min_element(
+      names.begin(), names.end(), [&](auto a, auto b) { return edit_distance(wrong, a) < edit_distance(wrong, b); });
   if (nearest != names.end() && edit_distance(wrong, *nearest) <= std::max<std::size_t>(2, wrong.size() / 3)) {
     return fmt::format("did you mean \"{}\"?", *nearest);
   }

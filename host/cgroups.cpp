@@ -64,7 +64,8 @@ std::optional<MemoryUse> ContainerCgroup::memory() const {
 std::vector<std::int64_t> ContainerCgroup::processes() const {
   std::string list = read_at(handle_.get(), "cgroup.procs");
   if (list.empty()) {  // crun keeps the processes one level down
-    for (const std::string& name : subfolders(folder_)) list += read_at(handle_.get(), (name + "/cgroup.procs").c_str());
+    for (const std::string& name : subfolders(folder_))
+      list += read_at(handle_.get(), (name + "/cgroup.procs").c_str());
   }
   std::vector<std::int64_t> pids;
   for (const auto line : posix::split(list, "\n")) {

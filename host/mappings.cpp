@@ -64,7 +64,7 @@ std::optional<Maps> read_maps(const std::string& process) {
   if (!file) return std::nullopt;
   std::string text;
   std::int64_t uncollected = 0;
-  std::array<char, 8192> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  std::array<char, 8192> buffer;
   for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
     if (text.size() < kMaxMapsBytes) {
       text.append(buffer.data(), static_cast<std::size_t>(size));

@@ -72,8 +72,8 @@ std::string parse_service(std::string_view text) {
   for (const auto line : split(text, "\n")) {
     const bool is_systemds = line.starts_with("0::") || line.find(":name=systemd:") != std::string_view::npos;
     // A user's own systemd, and one in a container, can name a unit as they like.
-    const bool is_foreign = line.find(".service/") != std::string_view::npos ||
-                            line.find(".scope/") != std::string_view::npos;
+    const bool is_foreign =
+        line.find(".service/") != std::string_view::npos || line.find(".scope/") != std::string_view::npos;
     if (is_systemds && !is_foreign && line.ends_with(".service")) return std::string(line.substr(line.rfind('/') + 1));
   }
   return "";
@@ -130,7 +130,8 @@ std::optional<MemoryUse> parse_memory_stat(std::string_view text) {
   // No key tells how much of shmem is mapped, so all of it is taken to be.
   const std::int64_t shmem = std::min(value("shmem", "total_shmem"), *file);
   const auto mapped = std::clamp<std::int64_t>(value("file_mapped", "total_mapped_file") - shmem, 0, *file - shmem);
-  return MemoryUse{{*anon}, {mapped}, {shmem}, {*file - shmem - mapped}, {value("inactive_file", "total_inactive_file")}};
+  return MemoryUse{
+      {*anon}, {mapped}, {shmem}, {*file - shmem - mapped}, {value("inactive_file", "total_inactive_file")}};
 }
 
 }  // namespace tare::host

@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMaxAnswerBytes = std::size_t{8} << 20;
 
 void drain(Connection& connection, const Connection::Limit& limit, const std::function<void(std::string_view)>& sink) {
-  std::array<char, 16384> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  std::array<char, 16384> buffer;
   while (const std::size_t size = connection.read(buffer, limit)) sink({buffer.data(), size});
 }
 
@@ -35,9 +35,9 @@ Json parse_answer(std::string_view text) {
 [[noreturn]] void throw_refusal(const Request& request, const Connection::Head& head, const std::string& body) {
   std::string message = document::text_at(Json::parse(body, nullptr, false), {"message"});
   if (message.empty()) message = posix::trim(std::string_view(body).substr(0, 200));
-  throw ApiError(fmt::format("{} {}: {} {}", request.method, request.path.substr(0, request.path.find('?')), head.status,
-                             message),
-                 head.status, head.retry_after);
+  throw ApiError(
+      fmt::format("{} {}: {} {}", request.method, request.path.substr(0, request.path.find('?')), head.status, message),
+      head.status, head.retry_after);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ using document::text_at;
 constexpr std::chrono::seconds kRereadAfter{60};
 
 std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables
+  const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
@@ -41,9 +41,9 @@ struct Entry {
     std::string encoded = text_at(value, {key});
     std::erase_if(encoded, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
     std::string decoded(encoded.size(), '\0');
-    const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
-                                     reinterpret_cast<const unsigned char*>(encoded.data()),
-                                     static_cast<int>(encoded.size()));
+    const int size =
+        EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
+                        reinterpret_cast<const unsigned char*>(encoded.data()), static_cast<int>(encoded.size()));
     if (size < 0) throw std::invalid_argument(fmt::format("{}: {} is not base64", file, key));
     decoded.erase(decoded.find_last_not_of('\0') + 1);
     return decoded;
@@ -87,8 +87,8 @@ void run_plugin(const ExecPlugin& plugin, Credentials& credentials) {
   std::tm expiry{};
   const std::string stamp = text_at(answer, {"status", "expirationTimestamp"});
   const bool expires = ::strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%SZ", &expiry) != nullptr;
-  credentials.lifetime = expires ? std::chrono::seconds(::timegm(&expiry) - std::time(nullptr) - 10)
-                                 : std::chrono::minutes(10);
+  credentials.lifetime =
+      expires ? std::chrono::seconds(::timegm(&expiry) - std::time(nullptr) - 10) : std::chrono::minutes(10);
 }
 
 Config service_account_config() {

@@ -109,7 +109,8 @@ struct Connection::State {
     if (buffer.size() > 0) buffer.consume(parser->put(buffer.data(), error));
     if (error == http::error::need_more) {
       if (has_output()) return;
-      buffer.commit(await(limit, [&](Done done) { stream.async_read_some(buffer.prepare(kReadSize), std::move(done)); }));
+      buffer.commit(
+          await(limit, [&](Done done) { stream.async_read_some(buffer.prepare(kReadSize), std::move(done)); }));
     } else if (error && error != http::error::need_buffer) {
       fail(error.message());
     }
@@ -165,7 +166,8 @@ Connection::Head Connection::send(const Request& request, const std::string& tok
                      "\r\nUser-Agent: tare/" TARE_VERSION "\r\nAccept: " + request.accept + "\r\n";
   if (!token.empty()) text += "Authorization: Bearer " + token + "\r\n";
   if (!request.body.empty()) {
-    text += "Content-Type: " + request.content_type + "\r\nContent-Length: " + std::to_string(request.body.size()) + "\r\n";
+    text +=
+        "Content-Type: " + request.content_type + "\r\nContent-Length: " + std::to_string(request.body.size()) + "\r\n";
   }
   text += "\r\n" + request.body;
   s.await(limit, [&](State::Done done) { asio::async_write(s.stream, asio::buffer(text), std::move(done)); });

@@ -42,8 +42,8 @@ void EventRecorder::record(const Event& event) {
                     {"lastTimestamp", format_micro_time(now)},
                     {"count", 1}};
   try {
-    client_.create(fmt::format("/api/v1/namespaces/{}/events", subject.space.empty() ? "default" : escape(subject.space)),
-                   object);
+    client_.create(
+        fmt::format("/api/v1/namespaces/{}/events", subject.space.empty() ? "default" : escape(subject.space)), object);
   } catch (const ApiError& error) {
     if (error.status() != ApiError::kConflict) throw;
   }

@@ -28,8 +28,9 @@ void follow(const std::stop_token& stop, Client& client, const std::string& path
         continue;
       }
       client.watch(
-          with_query(path, "resourceVersion", state.version()), std::chrono::ceil<std::chrono::seconds>(jittered(length)),
-          [&](const Json& event) { state.watched(event); }, stop);
+          with_query(path, "resourceVersion", state.version()),
+          std::chrono::ceil<std::chrono::seconds>(jittered(length)), [&](const Json& event) { state.watched(event); },
+          stop);
       if (lasted()) {
         backoff.reset();
       } else {

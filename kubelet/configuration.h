@@ -19,8 +19,8 @@ struct Configuration {
   // What decides whether a change is safe.
   bool static_cpu_manager = false;
   bool strict_cpu_reservation = false;
-  std::optional<Bytes> static_memory;  ///< the sum of reservedMemory, under the Static memory manager
-  bool limits_pods = true;             ///< the pods' cgroup is held to allocatable
+  std::optional<Bytes> static_memory;                  ///< the sum of reservedMemory, under the Static memory manager
+  bool limits_pods = true;                             ///< the pods' cgroup is held to allocatable
   std::map<reservation::Group, std::string> enforced;  ///< reservations that limit a cgroup, and that cgroup
 };
 

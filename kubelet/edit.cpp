@@ -29,7 +29,8 @@ class Editor {
       throw UnsafeEdit(fmt::format("{} uses an anchor, an alias or a tag", group.empty() ? key : group));
     }
     if (old == nullptr) {
-      if (!value.is_null()) mapping->style == Style::Flow ? add_in_flow(*mapping, key, value) : add_in_block(*mapping, key, value);
+      if (!value.is_null())
+        mapping->style == Style::Flow ? add_in_flow(*mapping, key, value) : add_in_block(*mapping, key, value);
     } else if (value.is_null()) {
       remove(*mapping, static_cast<std::size_t>(old - mapping->children.data()) - 1);
     } else {

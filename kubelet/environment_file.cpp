@@ -91,7 +91,8 @@ void patch_flag(std::string& text, Group group, const Json& patch) {
       text.erase(begin, place->end - begin);
     } else {
       const std::size_t size = place->value_end - place->value_begin;
-      text.replace(place->value_begin, size, patch_pairs(text.substr(place->value_begin, size), names.separator, patch));
+      text.replace(place->value_begin, size,
+                   patch_pairs(text.substr(place->value_begin, size), names.separator, patch));
     }
     return;
   }

@@ -44,7 +44,8 @@ std::vector<Flag> flags_of(const host::Process& process) {
 
 std::string rancher_flavour(const Files& files, const Installation& found) {
   for (std::string flavour : {"k3s", "rke2"}) {
-    const bool by_folder = found.unit.empty() && !found.process && files.root().is_folder("/var/lib/rancher/" + flavour);
+    const bool by_folder =
+        found.unit.empty() && !found.process && files.root().is_folder("/var/lib/rancher/" + flavour);
     if (found.unit.starts_with(flavour) || (found.process && found.process->name.starts_with(flavour)) || by_folder) {
       return flavour;
     }
@@ -86,7 +87,8 @@ void describe_rancher(const Files& files, const std::string& flavour, const std:
   for (const Flag& option : options) {
     const std::string argument = option.value.substr(option.value.starts_with("--") ? 2 : 0);
     // These two are copied into the drop-in folder, not passed on.
-    if (option.name != "kubelet-arg" || argument.starts_with("config=") || argument.starts_with("config-dir=")) continue;
+    if (option.name != "kubelet-arg" || argument.starts_with("config=") || argument.starts_with("config-dir="))
+      continue;
     words.push_back({"--" + argument, "kubelet-arg in " + option.source});
   }
   found.flags = found.running_flags = parse_flags(words);
@@ -142,7 +144,8 @@ Installation find_installation(const Files& files, const Hints& hints, const std
   read_paths(unit ? unit->working_folder : "/", found);
 
   if (found.flags.empty() && !process) {
-    const auto known = std::find_if(kMainFiles.begin(), kMainFiles.end(), [&](auto p) { return files.root().exists(p); });
+    const auto known =
+        std::find_if(kMainFiles.begin(), kMainFiles.end(), [&](auto p) { return files.root().exists(p); });
     if (known != kMainFiles.end()) found.config_file = *known;
   }
   if (!hints.config_file.empty()) found.config_file = hints.config_file;

@@ -34,7 +34,9 @@ struct Installation {
   std::string state_folder = "/var/lib/kubelet";
   std::string node_name;
 
-  [[nodiscard]] bool found() const { return process || !unit.empty() || !config_file.empty() || !config_folder.empty(); }
+  [[nodiscard]] bool found() const {
+    return process || !unit.empty() || !config_file.empty() || !config_folder.empty();
+  }
 };
 
 /// The kubelet, or the k3s that has one built in.

@@ -50,7 +50,8 @@ Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& 
   survey.machine = host::read_totals(root, now.state_folder);
   survey.configured = read_configuration(files, now, now.flags);
   survey.running = process ? read_configuration(files, now, now.running_flags) : survey.configured;
-  survey.original_installation = standing.owned.empty() ? now : find_installation(survey.original_files, hints, process);
+  survey.original_installation =
+      standing.owned.empty() ? now : find_installation(survey.original_files, hints, process);
   survey.original = standing.owned.empty() ? survey.configured
                                            : read_configuration(survey.original_files, survey.original_installation,
                                                                 survey.original_installation.flags);

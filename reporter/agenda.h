@@ -18,7 +18,9 @@ class Agenda {
   /// Never puts off a name that is due sooner, and never hurries one that is backing off.
   void add(const std::string& name, Clock::duration delay = {});
 
-  [[nodiscard]] Clock::time_point next() const { return queue_.empty() ? Clock::time_point::max() : queue_.begin()->first; }
+  [[nodiscard]] Clock::time_point next() const {
+    return queue_.empty() ? Clock::time_point::max() : queue_.begin()->first;
+  }
 
   /// Works on the name that has been due longest, if any is.
   void run_one(const std::function<void(const std::string&)>& work);

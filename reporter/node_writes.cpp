@@ -7,7 +7,8 @@
 
 namespace tare::reporter {
 
-void write_report(k8s::Client& client, const cluster::Node& node, std::optional<api::ReportSummary>& summary, const api::ReportSpec& spec) {
+void write_report(k8s::Client& client, const cluster::Node& node, std::optional<api::ReportSummary>& summary,
+                  const api::ReportSpec& spec) {
   const Json written = api::write_spec(spec);
   const std::string digest = api::digest(written);
   if (summary && summary->spec_digest == digest && summary->owner_uid == node.uid) return;
@@ -28,7 +29,8 @@ void write_report(k8s::Client& client, const cluster::Node& node, std::optional<
 }
 
 void lift_startup_taint(k8s::Client& client, const cluster::Node& node) {
-  const auto found = std::find_if(node.taints.begin(), node.taints.end(), [](const auto& t) { return t.key == rollout::kStartupTaint; });
+  const auto found = std::find_if(node.taints.begin(), node.taints.end(),
+                                  [](const auto& t) { return t.key == rollout::kStartupTaint; });
   const std::string taint = fmt::format("/spec/taints/{}", found - node.taints.begin());
   client.patch("/api/v1/nodes/" + node.name, k8s::Client::Patch::Operations,
                Json::array({{{"op", "test"}, {"path", "/metadata/uid"}, {"value", node.uid}},

@@ -6,7 +6,8 @@
 namespace tare::reporter {
 
 /// Creates the node's NodeReport, or replaces its spec, unless it is right already.
-void write_report(k8s::Client& client, const cluster::Node& node, std::optional<api::ReportSummary>& summary, const api::ReportSpec& spec);
+void write_report(k8s::Client& client, const cluster::Node& node, std::optional<api::ReportSummary>& summary,
+                  const api::ReportSpec& spec);
 
 /// Removes the startup taint, and touches nothing else of the Node.
 void lift_startup_taint(k8s::Client& client, const cluster::Node& node);

@@ -45,22 +45,26 @@ class Reporter {
         taint_deadline_(read_seconds("--taint-deadline", options.taint_deadline, Seconds(1))),
         watch_timeout_(read_seconds("--watch-timeout", options.watch_timeout, Seconds(2))),
         // No stop token: a write that has begun is seen through before the Lease is given up.
-        client_(k8s::find_config(options.kubeconfig), {.timeout = k8s::Elector::write_timeout(lease_duration_),
-                                                       .requests_per_second = options.requests_per_second,
-                                                       .may_write = [this] { return leads() && !stop_.stop_requested(); }}),
+        client_(k8s::find_config(options.kubeconfig),
+                {.timeout = k8s::Elector::write_timeout(lease_duration_),
+                 .requests_per_second = options.requests_per_second,
+                 .may_write = [this] { return leads() && !stop_.stop_requested(); }}),
         events_(client_, "tare-reporter"),
         rollouts_(nodes_, client_, events_, [this](const std::string& node) { recheck(node); }),
         sizings_(nodes_, client_, events_,
-                 {[this](const std::string& key) { inbox_.post([this, key] { sizings_.agenda().add(key); }); }, [this] { recheck_all(); }}) {
+                 {[this](const std::string& key) { inbox_.post([this, key] { sizings_.agenda().add(key); }); },
+                  [this] { recheck_all(); }}) {
     for (const std::string& space : options.namespaces) {
-      if (!cluster::is_object_name(space)) throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", space));
+      if (!cluster::is_object_name(space))
+        throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", space));
     }
   }
 
   void run() {
-    const telemetry::Server server(options_.listen, {[this] { return metrics(); },
-                                                     [this] { return Clock::now() - turned_at_.load() < std::chrono::minutes(5); },
-                                                     [this] { return is_synced_.load(); }});
+    const telemetry::Server server(
+        options_.listen,
+        {[this] { return metrics(); }, [this] { return Clock::now() - turned_at_.load() < std::chrono::minutes(5); },
+         [this] { return is_synced_.load(); }});
     const std::string& space = options_.lease_namespace.empty() ? client_.config().space : options_.lease_namespace;
     const k8s::Elector elector(client_.config(), {space, "tare-reporter", unique_identity(), lease_duration_,
                                                   [this] { inbox_.post([] {}); }, telemetry::log_warning});
@@ -78,21 +82,27 @@ class Reporter {
     const auto watch = [&](const std::string& path, k8s::WatchState::OnChange changed) {
       unsynced_.insert(path);
       const auto synced = [this, path] { inbox_.post([this, path] { unsynced_.erase(path); }); };
-      watches.emplace_back(client_, path, k8s::Watcher::Handlers{std::move(changed), synced, telemetry::log_warning}, watch_timeout_);
+      watches.emplace_back(client_, path, k8s::Watcher::Handlers{std::move(changed), synced, telemetry::log_warning},
+                           watch_timeout_);
     };
     watch("/api/v1/nodes", [this](const std::string& name, const Json* object) {
-      inbox_.post([this, name, node = object != nullptr ? std::optional(cluster::read_node(*object)) : std::nullopt]() mutable {
-        if (nodes_[name].node != node) update(name, [&](NodeEntry& entry) { entry.node = std::move(node); });
-      });
+      inbox_.post(
+          [this, name, node = object != nullptr ? std::optional(cluster::read_node(*object)) : std::nullopt]() mutable {
+            if (nodes_[name].node != node) update(name, [&](NodeEntry& entry) { entry.node = std::move(node); });
+          });
     });
     watch(std::string(api::kReportsPath), [this](const std::string& name, const Json* object) {
-      inbox_.post([this, name, summary = object != nullptr ? std::optional(api::summarise_report(*object)) : std::nullopt]() mutable {
-        update(name, [&](NodeEntry& entry) { entry.summary = std::move(summary); });
-      });
+      inbox_.post(
+          [this, name,
+           summary = object != nullptr ? std::optional(api::summarise_report(*object)) : std::nullopt]() mutable {
+            update(name, [&](NodeEntry& entry) { entry.summary = std::move(summary); });
+          });
     });
     const auto forward = [this](auto& owner, auto method) {
       return [this, &owner, method](const std::string& key, const Json* object) {
-        inbox_.post([&owner, method, key, copy = object != nullptr ? *object : Json()] { (owner.*method)(key, copy.is_null() ? nullptr : &copy); });
+        inbox_.post([&owner, method, key, copy = object != nullptr ? *object : Json()] {
+          (owner.*method)(key, copy.is_null() ? nullptr : &copy);
+        });
       };
     };
     watch(std::string(api::kPoliciesPath), forward(rollouts_, &Rollouts::policy_changed));
@@ -161,7 +171,8 @@ class Reporter {
   }
 
   void follow_leadership() {
-    if (unsynced_.empty() && !is_synced_.exchange(true)) telemetry::log_info(fmt::format("ready, with {} nodes", nodes_.size()));
+    if (unsynced_.empty() && !is_synced_.exchange(true))
+      telemetry::log_info(fmt::format("ready, with {} nodes", nodes_.size()));
     const bool should_work = is_synced_ && leads();
     if (std::exchange(is_working_, should_work) == should_work) return;
     telemetry::log_info(is_working_ ? "leading" : "no longer leading");
@@ -176,7 +187,8 @@ class Reporter {
     try {
       if (Clock::now() >= resume_at_ && !stop_.stop_requested()) agenda.run_one(reconcile);
     } catch (const k8s::ApiError& error) {
-      telemetry::log(error.status() == k8s::ApiError::kConflict ? telemetry::Level::Debug : telemetry::Level::Warn, error.what());
+      telemetry::log(error.status() == k8s::ApiError::kConflict ? telemetry::Level::Debug : telemetry::Level::Warn,
+                     error.what());
       if (error.status() != 0 && error.status() < kTooManyRequests) return;
       if (Clock::now() - resume_at_ > std::chrono::seconds(2)) backoff_.reset();
       resume_at_ = Clock::now() + backoff_.next(error.retry_after());
@@ -188,7 +200,8 @@ class Reporter {
   void render_metrics() {
     next_metrics_ = Clock::now() + kMetricsInterval;
     telemetry::Scrape scrape;
-    scrape.add("tare_reporter_leader", "1 on the replica that leads; only it has the other series.", is_working_ ? 1 : 0);
+    scrape.add("tare_reporter_leader", "1 on the replica that leads; only it has the other series.",
+               is_working_ ? 1 : 0);
     if (is_working_) {
       rollouts_.add_metrics(scrape);
       sizings_.add_metrics(scrape);

@@ -13,7 +13,8 @@ bool OwnedStatus::update(const Json& object) {
   const Json& metadata = document::at(object, {"metadata"});
   const std::string version = text_at(metadata, {"resourceVersion"});
   // Only for a moment, because a restored etcd counts from further back.
-  const bool just_wrote = Clock::now() - written_at_ < std::chrono::seconds(10) && text_at(metadata, {"uid"}) == subject_.uid;
+  const bool just_wrote =
+      Clock::now() - written_at_ < std::chrono::seconds(10) && text_at(metadata, {"uid"}) == subject_.uid;
   if (just_wrote && posix::to_integer(version) < posix::to_integer(version_)) return false;
   subject_ = {std::string(api::kApiVersion), text_at(object, {"kind"}), text_at(metadata, {"namespace"}),
               text_at(metadata, {"name"}), text_at(metadata, {"uid"})};
@@ -47,14 +48,15 @@ Json OwnedStatus::complete(Json status, const std::vector<Condition>& conditions
 
 std::string OwnedStatus::path() const {
   if (subject_.space.empty()) return fmt::format("{}/{}/status", api::kPoliciesPath, subject_.name);
-  return fmt::format("/apis/{}/namespaces/{}/workloadsizings/{}/status", api::kApiVersion, subject_.space, subject_.name);
+  return fmt::format("/apis/{}/namespaces/{}/workloadsizings/{}/status", api::kApiVersion, subject_.space,
+                     subject_.name);
 }
 
 void OwnedStatus::write(k8s::Client& client, const Json& status) {
   if (status == status_) return;
-  const Json answer = client.patch(path(), k8s::Client::Patch::Merge,
-                                   {{"metadata", {{"resourceVersion", version_}}},
-                                    {"status", document::merge_patch_between(status_, status)}});
+  const Json answer = client.patch(
+      path(), k8s::Client::Patch::Merge,
+      {{"metadata", {{"resourceVersion", version_}}}, {"status", document::merge_patch_between(status_, status)}});
   version_ = document::text_at(answer, {"metadata", "resourceVersion"});
   status_ = document::at(answer, {"status"});
   written_at_ = Clock::now();

@@ -96,7 +96,8 @@ bool Rollouts::node_changed(const std::string& name) {
     const bool is_chosen = std::find(chosen.begin(), chosen.end(), policy_name) != chosen.end();
     bool changed = is_chosen && chosen.size() > 1 ? policy.tied.insert(name).second : policy.tied.erase(name) > 0;
     if (node != nullptr && is_chosen && chosen.size() == 1) {
-      auto member = rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, policy.revision, cluster::now());
+      auto member = rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, policy.revision,
+                                      cluster::now());
       if (grantor != nullptr && grantor != &policy) member.wish.reset();
       changed = policy.fleet.set(name, std::move(member)) || changed;
     } else {
@@ -115,11 +116,13 @@ void Rollouts::reconcile(const std::string& name) {
   const Time now = cluster::now();
   const auto ended = [this](const rollout::Grant& grant) {
     const auto entry = nodes_.find(grant.node);
-    return entry == nodes_.end() || !entry->second.node || rollout::has_ended(grant, &*entry->second.node, entry->second.reported().report);
+    return entry == nodes_.end() || !entry->second.node ||
+           rollout::has_ended(grant, &*entry->second.node, entry->second.reported().report);
   };
   const rollout::Progress before = policy.recorded;
   const rollout::Progress adopted =
-      policy.error.empty() ? rollout::adopt(before, policy.revision.id, policy.strategy.mode, policy.revision.since) : before;
+      policy.error.empty() ? rollout::adopt(before, policy.revision.id, policy.strategy.mode, policy.revision.since)
+                           : before;
   const rollout::Progress progress = rollout::advance(adopted, policy.strategy, policy.fleet, ended, now);
   const PolicyFacts facts{policy.error, policy.strategy, policy.fleet, progress, policy.tied};
   const auto conditions = policy_conditions(facts, now);
@@ -128,7 +131,8 @@ void Rollouts::reconcile(const std::string& name) {
 
   for (const rollout::Grant& grant : progress.grants) {
     if (std::find(before.grants.begin(), before.grants.end(), grant) != before.grants.end()) continue;
-    telemetry::log_info(fmt::format("policy {}: {} may change to revision {}, attempt {}", name, grant.node, grant.revision, grant.attempt));
+    telemetry::log_info(fmt::format("policy {}: {} may change to revision {}, attempt {}", name, grant.node,
+                                    grant.revision, grant.attempt));
   }
   announce(policy, conditions);
   if (!policy.fleet.waiting(false).empty() || !policy.fleet.waiting(true).empty() || !progress.grants.empty()) {
@@ -141,9 +145,11 @@ void Rollouts::announce(Policy& policy, const std::vector<Condition>& conditions
   std::string key = policy.revision.id;
   for (const Condition& condition : conditions) {
     const bool is_complete = condition.type == "Ready" && condition.is_true && policy.recorded.proven;
-    const bool is_trouble = condition.type != "Ready" && condition.type != "Progressing" && condition.is_true == (condition.type != "Valid");
+    const bool is_trouble = condition.type != "Ready" && condition.type != "Progressing" &&
+                            condition.is_true == (condition.type != "Valid");
     if (is_complete) {
-      events.push_back({policy.resource.subject(), k8s::Event::Type::Normal, "RolledOut", "every node has revision " + policy.revision.id});
+      events.push_back({policy.resource.subject(), k8s::Event::Type::Normal, "RolledOut",
+                        "every node has revision " + policy.revision.id});
     } else if (is_trouble) {
       events.push_back({policy.resource.subject(), k8s::Event::Type::Warning, condition.reason, condition.message});
     }
@@ -154,30 +160,36 @@ void Rollouts::announce(Policy& policy, const std::vector<Condition>& conditions
 }
 
 const Rollouts::Policy* Rollouts::policy_of(const std::string& node) const {
-  const auto found = std::find_if(policies_.begin(), policies_.end(), [&](const auto& each) { return each.second.fleet.find(node) != nullptr; });
+  const auto found = std::find_if(policies_.begin(), policies_.end(),
+                                  [&](const auto& each) { return each.second.fleet.find(node) != nullptr; });
   return found == policies_.end() ? nullptr : &found->second;
 }
 
 api::ReportSpec Rollouts::orders_for(const cluster::Node& node) const {
   api::ReportSpec spec{node.uid};
-  if (const Policy* policy = policy_of(node.name); policy != nullptr && policy->error.empty()) spec.policy = policy->assignment;
-  if (const rollout::Grant* grant = grant_for(node.name).second; grant != nullptr && grant->node_uid == node.uid) spec.leave = *grant;
+  if (const Policy* policy = policy_of(node.name); policy != nullptr && policy->error.empty())
+    spec.policy = policy->assignment;
+  if (const rollout::Grant* grant = grant_for(node.name).second; grant != nullptr && grant->node_uid == node.uid)
+    spec.leave = *grant;
   return spec;
 }
 
 bool Rollouts::may_lift_taint(const cluster::Node& node, Seconds deadline) const {
   const Policy* policy = policy_of(node.name);
-  return policy == nullptr || rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode, deadline, cluster::now());
+  return policy == nullptr ||
+         rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode, deadline, cluster::now());
 }
 
 void Rollouts::add_metrics(telemetry::Scrape& scrape) const {
   for (const auto& [name, policy] : policies_) {
     for (std::size_t i = 0; i < rollout::kStateNames.size(); ++i) {
-      scrape.add("tare_rollout_nodes", "A policy's nodes by state.", static_cast<double>(policy.fleet.count(static_cast<rollout::State>(i))),
+      scrape.add("tare_rollout_nodes", "A policy's nodes by state.",
+                 static_cast<double>(policy.fleet.count(static_cast<rollout::State>(i))),
                  {{"policy", name}, {"state", std::string(rollout::kStateNames[i])}});
     }
     for (const Json& condition : document::items_at(policy.resource.status(), {"conditions"})) {
-      scrape.add("tare_rollout_condition", "1 while a policy's condition is true.", document::at(condition, {"status"}) == "True" ? 1 : 0,
+      scrape.add("tare_rollout_condition", "1 while a policy's condition is true.",
+                 document::at(condition, {"status"}) == "True" ? 1 : 0,
                  {{"policy", name}, {"condition", document::text_at(condition, {"type"})}});
     }
   }

@@ -16,7 +16,8 @@ namespace tare::reporter {
 class Rollouts {
  public:
   /// `recheck` is told of each node whose NodeReport or taint may now be out of date.
-  Rollouts(const Inventory& nodes, k8s::Client& client, k8s::EventRecorder& events, std::function<void(const std::string&)> recheck)
+  Rollouts(const Inventory& nodes, k8s::Client& client, k8s::EventRecorder& events,
+           std::function<void(const std::string&)> recheck)
       : nodes_(nodes), client_(client), events_(events), recheck_(std::move(recheck)) {}
 
   /// `object` is null once the policy is deleted.

@@ -40,7 +40,8 @@ void SizingPass::observe(std::size_t index) {
     if (error.status() != k8s::ApiError::kForbidden) throw;
     note_failure(group, error);
   }
-  if (target.problem && !(group.optional && target.problem->reason == "TargetMissing")) findings_.push_back(*target.problem);
+  if (target.problem && !(group.optional && target.problem->reason == "TargetMissing"))
+    findings_.push_back(*target.problem);
   if (target.workload) {
     if (std::exchange(memory.target_uid, target.uid) != target.uid) memory.written.clear();
     memory.selector = target.workload->selector;
@@ -48,7 +49,8 @@ void SizingPass::observe(std::size_t index) {
 
   const sizing::Census& census = in_.census(index, sizing::placement_of(group, target.workload));
   if (!group.pool.machines && group.method == sizing::Method::NodeShare) stabilize(group, census, memory);
-  const sizing::Machines counted = group.method == sizing::Method::NodeShare ? memory.settled.machines() : census.smallest(false);
+  const sizing::Machines counted =
+      group.method == sizing::Method::NodeShare ? memory.settled.machines() : census.smallest(false);
   situations_.push_back({group.pool.machines.value_or(counted), census, target.workload});
 }
 
@@ -65,7 +67,8 @@ void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& cen
     due_ = std::min(due_.value_or(end), end);
   }
   if (memory.settled.is_moving()) {
-    findings_.push_back(group.finding("PoolChanging", "the pool has changed, and the plan follows once that has lasted"));
+    findings_.push_back(
+        group.finding("PoolChanging", "the pool has changed, and the plan follows once that has lasted"));
   } else if (census.smallest(true).count > memory.settled.count.value) {
     findings_.push_back(group.finding("PoolDraining", "scaling up waits while nodes of the pool are cordoned"));
   }
@@ -74,18 +77,23 @@ void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& cen
 void SizingPass::apply(std::size_t index, sizing::GroupPlan& plan) {
   const sizing::Group& group = in_.spec.groups[index];
   Target& target = targets_[index];
-  if (plan.obstacle && (target.workload || group.method == sizing::Method::NodeShare)) findings_.push_back(*plan.obstacle);
+  if (plan.obstacle && (target.workload || group.method == sizing::Method::NodeShare))
+    findings_.push_back(*plan.obstacle);
   if (!target.workload) return;
   if (target.owner) plan = sizing::as_rendered(group, plan, *target.workload, target.owner->renderer, findings_);
-  if (plan.fields.contains("autoscaling") && !target.workload->fields.contains("autoscaling") && target.kind != "DaemonSet") {
-    findings_.push_back(group.finding("AutoscalerMissing", "there is no HorizontalPodAutoscaler named " + group.target.name));
+  if (plan.fields.contains("autoscaling") && !target.workload->fields.contains("autoscaling") &&
+      target.kind != "DaemonSet") {
+    findings_.push_back(
+        group.finding("AutoscalerMissing", "there is no HorizontalPodAutoscaler named " + group.target.name));
   }
   if (target.owner && target.owner->is_shared) {
-    findings_.push_back(group.finding("OwnerCannotExpress", "the ValdOperatorRelease has one overlay for all its releases, so each gets this plan"));
+    findings_.push_back(group.finding(
+        "OwnerCannotExpress", "the ValdOperatorRelease has one overlay for all its releases, so each gets this plan"));
   }
   if (!in_.spec.applies) return;
   if (const auto older = in_.older_claim(group.target)) {
-    findings_.push_back(group.finding("ClaimedByOlder", fmt::format("the older sizing {} has the same target, and keeps it", *older)));
+    findings_.push_back(
+        group.finding("ClaimedByOlder", fmt::format("the older sizing {} has the same target, and keeps it", *older)));
     return;
   }
 
@@ -94,7 +102,8 @@ void SizingPass::apply(std::size_t index, sizing::GroupPlan& plan) {
   // A field that is as planned is not in dispute, whoever made it so.
   const auto open = keys_to_write(group, target, differing);
   for (auto& [key, digest] : memory.written) {
-    if (std::find(open.begin(), open.end(), key) == open.end()) digest = api::digest(document::at(written_state(group, target), {key}));
+    if (std::find(open.begin(), open.end(), key) == open.end())
+      digest = api::digest(document::at(written_state(group, target), {key}));
   }
   const sizing::Decision decision = sizing::decide(group, plan, situations_[index]);
   findings_.insert(findings_.end(), decision.held.begin(), decision.held.end());
@@ -103,15 +112,19 @@ void SizingPass::apply(std::size_t index, sizing::GroupPlan& plan) {
 
 void SizingPass::write(const sizing::Group& group, const Json& changes, Target& target, GroupMemory& memory) {
   const auto keys = keys_to_write(group, target, changes);
-  const auto digest_of = [&](const std::string& key) { return api::digest(document::at(written_state(group, target), {key})); };
+  const auto digest_of = [&](const std::string& key) {
+    return api::digest(document::at(written_state(group, target), {key}));
+  };
   const bool was_contested = memory.contested;
   for (const std::string& key : keys) {
     memory.contested = memory.contested || (memory.written.contains(key) && memory.written[key] != digest_of(key));
   }
   if (memory.contested) {
-    findings_.push_back(group.finding("Reverted", "something else changed what Tare wrote, so Tare has stopped; feed `tare size -o "
-                                                  "helm-values` to that tool, or edit this sizing to try again"));
-    if (!was_contested) events_.push_back({in_.resource.subject(), k8s::Event::Type::Warning, "Contested", findings_.back().message});
+    findings_.push_back(group.finding("Reverted",
+                                      "something else changed what Tare wrote, so Tare has stopped; feed `tare size -o "
+                                      "helm-values` to that tool, or edit this sizing to try again"));
+    if (!was_contested)
+      events_.push_back({in_.resource.subject(), k8s::Event::Type::Warning, "Contested", findings_.back().message});
     return;
   }
   if (changes.empty()) return;
@@ -120,9 +133,11 @@ void SizingPass::write(const sizing::Group& group, const Json& changes, Target& 
   write_target(in_.client, in_.resource.subject().space, group, changes, target);
   for (const std::string& key : keys) memory.written[key] = digest_of(key);
   if (keys.empty()) return;
-  const std::string message = group.finding("Sized", fmt::format("wrote {} for {}", fmt::join(keys, ", "), group.target.name)).message;
+  const std::string message =
+      group.finding("Sized", fmt::format("wrote {} for {}", fmt::join(keys, ", "), group.target.name)).message;
   const std::string with_values = fmt::format("{}: {}", message, document::to_text(changes));
-  telemetry::log_info(fmt::format("sizing {}/{}: {}", in_.resource.subject().space, in_.resource.subject().name, with_values));
+  telemetry::log_info(
+      fmt::format("sizing {}/{}: {}", in_.resource.subject().space, in_.resource.subject().name, with_values));
   events_.push_back({in_.resource.subject(), k8s::Event::Type::Normal, "Sized", with_values});
 }
 

@@ -12,7 +12,9 @@ using document::integer_at;
 using document::text_at;
 
 constexpr std::array<std::pair<const char*, sizing::Damped sizing::Settled::*>, 3> kSettledParts{
-    {{"nodes", &sizing::Settled::count}, {"cpuMillis", &sizing::Settled::cpu}, {"memoryBytes", &sizing::Settled::memory}}};
+    {{"nodes", &sizing::Settled::count},
+     {"cpuMillis", &sizing::Settled::cpu},
+     {"memoryBytes", &sizing::Settled::memory}}};
 
 struct ConditionRule {
   const char* type;
@@ -28,7 +30,11 @@ const std::vector<ConditionRule>& condition_rules() {
       {"TargetsFound", true, true, {"TargetMissing", "ContainerMissing", "AutoscalerMissing", "ApiError"}},
       {"NodesFound", true, true, {"NoNodes"}},
       {"Fits", true, true, {"DoesNotFit"}},
-      {"Held", false, true, {"MaxReplicasRequired", "RestartNotAllowed", "ScaleDownNotAllowed", "PodsWouldNotFit", "HasAutoscaler", "BelowMeasuredUse"}},
+      {"Held",
+       false,
+       true,
+       {"MaxReplicasRequired", "RestartNotAllowed", "ScaleDownNotAllowed", "PodsWouldNotFit", "HasAutoscaler",
+        "BelowMeasuredUse"}},
       {"OwnerLimited", false, false, {"OwnerCannotExpress"}},
       {"Stabilizing", false, false, {"PoolChanging", "PoolDraining"}}};
   return kRules;
@@ -50,7 +56,8 @@ GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t 
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
     for (const auto& [key, part] : kSettledParts) {
       const Json& stored = at(entry, {"settled", key});
-      memory.settled.*part = {integer_at(stored, {"value"}), integer_at(stored, {"heading"}), cluster::parse_time(text_at(stored, {"since"}))};
+      memory.settled.*part = {integer_at(stored, {"value"}), integer_at(stored, {"heading"}),
+                              cluster::parse_time(text_at(stored, {"since"}))};
     }
     memory.pool = text_at(entry, {"settled", "pool"});
     memory.selector = at(entry, {"selector"});
@@ -91,7 +98,8 @@ Json group_status(const sizing::Group& group, const GroupMemory& memory, const J
   for (const auto& [key, part] : kSettledParts) {
     const sizing::Damped& damped = memory.settled.*part;
     Json& stored = entry["settled"][key] = {{"value", damped.value}};
-    if (damped.heading != 0) stored.update({{"heading", damped.heading}, {"since", cluster::format_time(damped.since)}});
+    if (damped.heading != 0)
+      stored.update({{"heading", damped.heading}, {"since", cluster::format_time(damped.since)}});
   }
   if (!memory.selector.is_null()) entry["selector"] = memory.selector;
   if (!memory.forecast.is_null()) entry["forecast"] = memory.forecast;

@@ -27,7 +27,8 @@ struct GroupMemory {
 void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now);
 
 /// One entry of status.groups. `current` is null without a workload.
-[[nodiscard]] Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current, const Json& planned);
+[[nodiscard]] Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current,
+                                const Json& planned);
 
 /// "6 x 4800m/10308M", for kubectl get.
 [[nodiscard]] std::string summarise(const Json& fields);

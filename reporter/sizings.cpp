@@ -118,7 +118,8 @@ std::optional<std::string> Sizings::older_claim(const Sizing& sizing, const sizi
   };
   for (const auto& [key, other] : sizings_) {
     if (!other.spec.applies || other.resource.subject().space != sizing.resource.subject().space) continue;
-    const bool by_writes = other.resource.created() == sizing.resource.created() && has_written(other) != has_written(sizing);
+    const bool by_writes =
+        other.resource.created() == sizing.resource.created() && has_written(other) != has_written(sizing);
     if (by_writes ? !has_written(other) : age(other) >= age(sizing)) continue;
     for (const sizing::Group& group : other.spec.groups) {
       if (group.target.kind == target.kind && group.target.name == target.name) return other.resource.subject().name;
@@ -132,11 +133,14 @@ void Sizings::watch_targets(const std::string& key, Sizing& sizing, const std::s
   for (const std::string& path : paths) {
     if (sizing.watches.contains(path)) continue;
     // A workload's status moves with every pod, and only its spec matters.
-    auto changed = [key, notify = hooks_.target_changed, last = std::string()](const std::string&, const Json* object) mutable {
-      const std::string digest = object != nullptr ? api::digest({at(*object, {"spec"}), at(*object, {"metadata", "ownerReferences"})}) : "";
+    auto changed = [key, notify = hooks_.target_changed, last = std::string()](const std::string&,
+                                                                               const Json* object) mutable {
+      const std::string digest =
+          object != nullptr ? api::digest({at(*object, {"spec"}), at(*object, {"metadata", "ownerReferences"})}) : "";
       if (std::exchange(last, digest) != digest) notify(key);
     };
-    sizing.watches[path] = std::make_unique<k8s::Watcher>(client_, path, k8s::Watcher::Handlers{changed, [] {}, telemetry::log_warning});
+    sizing.watches[path] =
+        std::make_unique<k8s::Watcher>(client_, path, k8s::Watcher::Handlers{changed, [] {}, telemetry::log_warning});
   }
 }
 
@@ -147,17 +151,22 @@ void Sizings::reconcile(const std::string& key) {
   OwnedStatus& resource = sizing.resource;
   if (!sizing.error.empty()) {
     sizing.watches.clear();
-    return resource.write(client_, resource.complete(resource.status(), sizing_conditions({{"InvalidSpec", sizing.error}}, false)));
+    return resource.write(
+        client_, resource.complete(resource.status(), sizing_conditions({{"InvalidSpec", sizing.error}}, false)));
   }
 
   const SizingPass pass({sizing.spec, resource, client_,
-                         [&](std::size_t i, const sizing::Placement& where) -> const sizing::Census& { return census(sizing.pools.at(i), where); },
+                         [&](std::size_t i, const sizing::Placement& where) -> const sizing::Census& {
+                           return census(sizing.pools.at(i), where);
+                         },
                          [&](const sizing::Target& target) { return older_claim(sizing, target); }});
   std::set<std::string> paths;
   for (std::size_t i = 0; i < sizing.spec.groups.size(); ++i) {
     const sizing::Group& group = sizing.spec.groups[i];
-    if (!pass.target(i).kind.empty()) paths.insert(path_by_name(resource.subject().space, pass.target(i).kind, group.target.name));
-    if (group.method != sizing::Method::Fixed) paths.insert(path_by_name(resource.subject().space, "HorizontalPodAutoscaler", group.target.name));
+    if (!pass.target(i).kind.empty())
+      paths.insert(path_by_name(resource.subject().space, pass.target(i).kind, group.target.name));
+    if (group.method != sizing::Method::Fixed)
+      paths.insert(path_by_name(resource.subject().space, "HorizontalPodAutoscaler", group.target.name));
   }
   watch_targets(key, sizing, paths);
   for (const k8s::Event& event : pass.events()) try_to_record(events_, event);
@@ -178,15 +187,17 @@ void Sizings::add_metrics(telemetry::Scrape& scrape) const {
     for (const Json& group : document::items_at(sizing.resource.status(), {"groups"})) {
       for (const char* source : {"planned", "current"}) {
         // For a role that follows another, the plan is the least that its autoscaler may go to.
-        const auto replicas = document::integer_at(group, {source, "replicas"}, document::integer_at(group, {source, "autoscaling", "minReplicas"}, -1));
+        const auto replicas = document::integer_at(
+            group, {source, "replicas"}, document::integer_at(group, {source, "autoscaling", "minReplicas"}, -1));
         if (replicas < 0) continue;
-        scrape.add("tare_sizing_replicas", "A role group's replicas.", static_cast<double>(replicas),
-                   labels({{"role", text_at(group, {"role"})}, {"group", text_at(group, {"group"})}, {"source", source}}));
+        scrape.add(
+            "tare_sizing_replicas", "A role group's replicas.", static_cast<double>(replicas),
+            labels({{"role", text_at(group, {"role"})}, {"group", text_at(group, {"group"})}, {"source", source}}));
       }
     }
     for (const Json& condition : document::items_at(sizing.resource.status(), {"conditions"})) {
-      scrape.add("tare_sizing_condition", "1 while a sizing's condition is true.", at(condition, {"status"}) == "True" ? 1 : 0,
-                 labels({{"condition", text_at(condition, {"type"})}}));
+      scrape.add("tare_sizing_condition", "1 while a sizing's condition is true.",
+                 at(condition, {"status"}) == "True" ? 1 : 0, labels({{"condition", text_at(condition, {"type"})}}));
     }
   }
 }

@@ -45,7 +45,6 @@ class Sizings {
     std::optional<sizing::Placement> placement;
     sizing::Census census;
 
-
     News recount(const NodeEntry& before, const NodeEntry& after);
   };
   struct Sizing {

@@ -35,9 +35,11 @@ struct Target {
 [[nodiscard]] const Json& written_state(const sizing::Group& group, const Target& target);
 
 /// The members of that state which `changes` would alter.
-[[nodiscard]] std::vector<std::string> keys_to_write(const sizing::Group& group, const Target& target, const Json& changes);
+[[nodiscard]] std::vector<std::string> keys_to_write(const sizing::Group& group, const Target& target,
+                                                     const Json& changes);
 
 /// Writes only what differs, and only over the version that was read. Updates `target` to the result.
-void write_target(k8s::Client& client, const std::string& space, const sizing::Group& group, const Json& changes, Target& target);
+void write_target(k8s::Client& client, const std::string& space, const sizing::Group& group, const Json& changes,
+                  Target& target);
 
 }  // namespace tare::reporter

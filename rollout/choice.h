@@ -18,6 +18,7 @@ struct Claim {
 };
 
 /// The policies of the highest priority that select a node. More than one is a tie, and the node gets none.
-[[nodiscard]] std::vector<std::string> choose(const std::map<std::string, Claim>& claims, const cluster::LabelSet& node);
+[[nodiscard]] std::vector<std::string> choose(const std::map<std::string, Claim>& claims,
+                                              const cluster::LabelSet& node);
 
 }  // namespace tare::rollout

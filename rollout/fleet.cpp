@@ -33,7 +33,9 @@ std::int64_t free_places(const Progress& progress, const Strategy& strategy, con
 }  // namespace
 
 void Fleet::tally(const std::string& name, const Member& member, int sign) {
-  const auto index = [&](std::set<std::string>& names) { sign > 0 ? void(names.insert(name)) : void(names.erase(name)); };
+  const auto index = [&](std::set<std::string>& names) {
+    sign > 0 ? void(names.insert(name)) : void(names.erase(name));
+  };
   counts_[static_cast<std::size_t>(member.state)] += sign;
   if (member.unavailable) unavailable_ += sign;
   if (member.succeeded) succeeded_ += sign;
@@ -94,7 +96,8 @@ Progress advance(Progress progress, const Strategy& strategy, const Fleet& fleet
   if (progress.proven) grant_to(fleet, true, kMaxGrants, progress, now);
   // Times are whole seconds, so only "more than" is sure to be "at least".
   if (strategy.min_ready > Seconds(0) && now - progress.last_ended <= strategy.min_ready) return progress;
-  for (const bool tainted : {true, false}) grant_to(fleet, tainted, free_places(progress, strategy, fleet), progress, now);
+  for (const bool tainted : {true, false})
+    grant_to(fleet, tainted, free_places(progress, strategy, fleet), progress, now);
   return progress;
 }
 

@@ -28,7 +28,9 @@ class Fleet {
   [[nodiscard]] bool has_succeeded() const { return succeeded_ > 0; }
   [[nodiscard]] const std::set<std::string>& failed() const { return failed_; }
   /// The nodes with a wish, those that are still tainted apart from the rest.
-  [[nodiscard]] const std::set<std::string>& waiting(bool outside_budget) const { return waiting_[outside_budget ? 1 : 0]; }
+  [[nodiscard]] const std::set<std::string>& waiting(bool outside_budget) const {
+    return waiting_[outside_budget ? 1 : 0];
+  }
 
  private:
   void tally(const std::string& name, const Member& member, int sign);

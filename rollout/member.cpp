@@ -24,7 +24,8 @@ Member classify(const cluster::Node& node, const Report& report, Mode mode, cons
   if (!differs || mode == Mode::Observe || !node.ready || node.held || node.deleting) return member;
   const bool takes_this = may_take(node, report, mode, revision);
   if (takes_this || member.state == State::Drifted) {
-    member.wish = {node.name, node.uid, takes_this ? revision.id : report.applied, report.attempt + 1, is_new && takes_this};
+    member.wish = {node.name, node.uid, takes_this ? revision.id : report.applied, report.attempt + 1,
+                   is_new && takes_this};
   }
   return member;
 }

@@ -74,6 +74,7 @@ struct Member {
 [[nodiscard]] bool has_ended(const Grant& grant, const cluster::Node* node, const Report& report);
 
 /// Whether a node has nothing more to wait for under its startup taint. `member` is null if no policy selects it.
-[[nodiscard]] bool may_lift_taint(const cluster::Node& node, const Member* member, Mode mode, Seconds deadline, Time now);
+[[nodiscard]] bool may_lift_taint(const cluster::Node& node, const Member* member, Mode mode, Seconds deadline,
+                                  Time now);
 
 }  // namespace tare::rollout

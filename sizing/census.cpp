@@ -65,7 +65,8 @@ bool Placement::admits(const cluster::Node& node) const {
          std::all_of(node.taints.begin(), node.taints.end(), is_tolerated);
 }
 
-NodeClass class_of(const cluster::Node& node, const Resources& reported_capacity, const Resources& daemon_set_requests) {
+NodeClass class_of(const cluster::Node& node, const Resources& reported_capacity,
+                   const Resources& daemon_set_requests) {
   const auto tainted = [&](auto marks) { return std::any_of(node.taints.begin(), node.taints.end(), marks); };
   const bool is_reported = reported_capacity.cpu() > Millicores() && reported_capacity.memory() > Bytes();
   const Resources& capacity = is_reported ? reported_capacity : node.capacity;

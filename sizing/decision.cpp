@@ -52,7 +52,8 @@ class Decider {
     decision_.changes = differences(group_, plan_, *situation_.workload);
     if (group_.method == Method::NodeShare && !group_.pool.machines && !group_.max_replicas) {
       decision_.changes.clear();
-      hold("MaxReplicasRequired", "set maxReplicas to apply to a live pool: an autoscaler and Tare could chase each other");
+      hold("MaxReplicasRequired",
+           "set maxReplicas to apply to a live pool: an autoscaler and Tare could chase each other");
     }
     keep_memory_above_use();
     hold_template();

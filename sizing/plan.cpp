@@ -83,14 +83,16 @@ class Planner {
   void share(const Group& group, const Situation& situation, GroupPlan& plan) {
     const Machines& machines = situation.machines;
     if (machines.count == 0) {
-      plan.obstacle = group.finding("NoNodes", fmt::format("the pool {} has no node that admits its pods", group.pool.name));
+      plan.obstacle =
+          group.finding("NoNodes", fmt::format("the pool {} has no node that admits its pods", group.pool.name));
       plan.fields = nullptr;
       return;
     }
     const std::int64_t wanted = machines.count * group.pods_per_node;
     const std::int64_t replicas = std::min(wanted, group.max_replicas.value_or(wanted));
     if (replicas < wanted) {
-      plan.warnings.push_back(group.finding("Capped", fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
+      plan.warnings.push_back(
+          group.finding("Capped", fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
     }
     replicas_of_role_[group.role] += replicas;
     const Resources requests = share_of(machines, group.resource_ratio, group.pods_per_node);
@@ -110,7 +112,8 @@ class Planner {
     Resources& taken = taken_of_pool_[group.pool.name];
     const auto with_others = [&](const Resources& each) {
       Resources sum;
-      for (const Resource r : {Resource::Cpu, Resource::Memory}) sum[r] = taken.of(r) + each.of(r) * group.pods_per_node;
+      for (const Resource r : {Resource::Cpu, Resource::Memory})
+        sum[r] = taken.of(r) + each.of(r) * group.pods_per_node;
       return sum;
     };
     if (pods_fit(situation.census, 1, with_others(requests))) {
@@ -126,7 +129,8 @@ class Planner {
     plan.obstacle = group.finding(
         "DoesNotFit",
         fmt::format("{} pods of {} CPU and {} do not fit every node's allocatable, less its DaemonSets; {}",
-                    group.pods_per_node, describe_amount(Resource::Cpu, requests.cpu().value), describe(requests.memory()),
+                    group.pods_per_node, describe_amount(Resource::Cpu, requests.cpu().value),
+                    describe(requests.memory()),
                     ratio.billionths > 0
                         ? "the largest resourceRatio that fits is " + reservation::format_percent({ratio.billionths})
                         : "no resourceRatio fits"));
@@ -138,17 +142,20 @@ class Planner {
     Wide memory = 0;
     for (const auto& [node, count] : situation.census.classes) {
       if (!is_negligible(node.cpu.value, least.cpu.value)) cpu += Wide{(node.cpu - least.cpu).value} * count;
-      if (!is_negligible(node.memory.value, least.memory.value)) memory += Wide{(node.memory - least.memory).value} * count;
+      if (!is_negligible(node.memory.value, least.memory.value))
+        memory += Wide{(node.memory - least.memory).value} * count;
     }
     if (cpu == 0 && memory == 0) return;
     const auto stranded = [&](Resource resource, Wide amount) {
-      return describe_amount(resource, group.resource_ratio.of(static_cast<std::int64_t>(std::min<Wide>(amount, reservation::kMaxAmount))));
+      return describe_amount(resource, group.resource_ratio.of(
+                                           static_cast<std::int64_t>(std::min<Wide>(amount, reservation::kMaxAmount))));
     };
-    plan.warnings.push_back(group.finding(
-        "MixedNodeSizes", fmt::format("pods are sized for the smallest node ({} CPU, {}), which strands {} CPU and {} on "
-                                      "the larger ones; give each size a pool and a role group of its own",
-                                      describe_amount(Resource::Cpu, least.cpu.value), describe(least.memory),
-                                      stranded(Resource::Cpu, cpu), stranded(Resource::Memory, memory))));
+    plan.warnings.push_back(
+        group.finding("MixedNodeSizes",
+                      fmt::format("pods are sized for the smallest node ({} CPU, {}), which strands {} CPU and {} on "
+                                  "the larger ones; give each size a pool and a role group of its own",
+                                  describe_amount(Resource::Cpu, least.cpu.value), describe(least.memory),
+                                  stranded(Resource::Cpu, cpu), stranded(Resource::Memory, memory))));
   }
 
   [[nodiscard]] std::optional<Forecast> forecast(const Census& census) const {
@@ -162,13 +169,15 @@ class Planner {
     constexpr Wide kCentury = Wide{100} * 365 * 24 * 3600;
     const Wide seconds = std::clamp<Wide>((room - census.used.value) / census.growth_per_second, 0, kCentury);
     const Wide then = census.used.value + Wide{census.growth_per_second} * spec_.forecast_horizon.count();
-    return Forecast{Seconds(static_cast<std::int64_t>(seconds)), static_cast<std::int64_t>((then * nodes + room - 1) / room)};
+    return Forecast{Seconds(static_cast<std::int64_t>(seconds)),
+                    static_cast<std::int64_t>((then * nodes + room - 1) / room)};
   }
 
   void follow(const Group& group, GroupPlan& plan) const {
     const auto leader = replicas_of_role_.find(group.follow.role);
     if (leader == replicas_of_role_.end()) {
-      plan.warnings.push_back(group.finding("NothingToFollow", "its range stays while " + group.follow.role + " has no plan"));
+      plan.warnings.push_back(
+          group.finding("NothingToFollow", "its range stays while " + group.follow.role + " has no plan"));
       return;
     }
     const auto bound = [&](Ratio ratio) {
@@ -179,8 +188,8 @@ class Planner {
   }
 
   static void warn_of_anti_affinity(const Group& group, const Situation& situation, GroupPlan& plan) {
-    const auto replicas =
-        document::integer_at(plan.fields, {"replicas"}, document::integer_at(plan.fields, {"autoscaling", "maxReplicas"}));
+    const auto replicas = document::integer_at(plan.fields, {"replicas"},
+                                               document::integer_at(plan.fields, {"autoscaling", "maxReplicas"}));
     std::set<std::string> zones;
     for (const auto& [node, count] : situation.census.classes) {
       if (!node.zone.empty()) zones.insert(node.zone);
@@ -192,9 +201,10 @@ class Planner {
       if (places == 0 || replicas <= places || !may_select_own_pods(group, situation, term)) continue;
       plan.warnings.push_back(group.finding(
           "AntiAffinityUnsatisfiable",
-          fmt::format("required anti-affinity allows one pod in each of {} {}, but there are up to {} replicas; make it "
-                      "preferred",
-                      places, by_zone ? "zones" : "nodes", replicas)));
+          fmt::format(
+              "required anti-affinity allows one pod in each of {} {}, but there are up to {} replicas; make it "
+              "preferred",
+              places, by_zone ? "zones" : "nodes", replicas)));
     }
   }
 

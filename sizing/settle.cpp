@@ -33,7 +33,8 @@ Settled settle(Settled last, const Census& census, const Stabilization& waits, T
   const auto size = [&](const Damped& old, std::int64_t amount) {
     return damp(old, is_negligible(old.value, amount) ? old.value : amount, waits, now);
   };
-  return {damp(last.count, truth.count, waits, now), size(last.cpu, truth.cpu.value), size(last.memory, truth.memory.value)};
+  return {damp(last.count, truth.count, waits, now), size(last.cpu, truth.cpu.value),
+          size(last.memory, truth.memory.value)};
 }
 
 }  // namespace tare::sizing

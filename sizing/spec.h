@@ -65,10 +65,10 @@ struct Group {
   Follow follow;
   Pool pool;
   Target target;
-  bool optional = false;       ///< a missing target is no fault
-  bool shares_role = false;    ///< its role has other groups
-  std::string component;       ///< its pods' app.kubernetes.io/component
-  std::string values_path;     ///< where a Helm chart keeps it, such as "gateway.lb"
+  bool optional = false;     ///< a missing target is no fault
+  bool shares_role = false;  ///< its role has other groups
+  std::string component;     ///< its pods' app.kubernetes.io/component
+  std::string values_path;   ///< where a Helm chart keeps it, such as "gateway.lb"
   std::string values_replicas_key;
 
   std::int64_t pods_per_node = 2;

@@ -26,7 +26,8 @@ Json with_every_list(Json affinity) {
 }
 
 Json group_values(const Group& group, Json fields, Renderer renderer) {
-  if (fields.contains("affinity") && renderer == Renderer::Chart) fields["affinity"] = with_every_list(fields["affinity"]);
+  if (fields.contains("affinity") && renderer == Renderer::Chart)
+    fields["affinity"] = with_every_list(fields["affinity"]);
   if (fields.contains("autoscaling")) fields.update(Json(fields["autoscaling"]));
   if (fields.contains("replicas")) {
     const Json replicas = fields["replicas"];

@@ -99,13 +99,15 @@ class Server::State {
     if (clients_.size() == kMaxClients) drop(std::shared_ptr(clients_.front()));
     clients_.push_back(client);
     client->timer.async_wait([this, client](const ErrorCode&) { drop(client); });
-    http::async_read(client->socket, client->buffer, client->parser, [this, client](const ErrorCode& error, std::size_t) {
-      if (error) return drop(client);
-      client->answer = answer(client->parser.get());
-      while (unsent_bytes() > kMaxUnsentBytes + client->answer.size()) drop(std::shared_ptr(clients_.front()));
-      asio::async_write(client->socket, asio::buffer(client->answer),
-                        [this, client](const ErrorCode&, std::size_t) { drop(client); });
-    });
+    http::async_read(client->socket, client->buffer, client->parser,
+                     [this, client](const ErrorCode& error, std::size_t) {
+                       if (error) return drop(client);
+                       client->answer = answer(client->parser.get());
+                       while (unsent_bytes() > kMaxUnsentBytes + client->answer.size())
+                         drop(std::shared_ptr(clients_.front()));
+                       asio::async_write(client->socket, asio::buffer(client->answer),
+                                         [this, client](const ErrorCode&, std::size_t) { drop(client); });
+                     });
   }
 
   [[nodiscard]] std::size_t unsent_bytes() const {

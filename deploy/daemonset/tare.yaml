@@ -188,7 +188,33 @@ spec:
                       message: percent cannot stand beside tiers; make it the last tier
                     - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
                       message: the last tier, and only the last, must be open-ended
-                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                    - rule: "!has(self.tiers) || size(self.tiers) < 3 || (type(self.tiers[0].upTo) == int ? double(self.tiers[0].upTo) : quantity(self.tiers[0].upTo).asApproximateFloat()) < (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 4 || (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat()) < (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 5 || (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat()) < (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 6 || (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat()) < (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 7 || (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat()) < (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 8 || (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat()) < (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 9 || (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat()) < (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 10 || (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat()) < (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 11 || (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat()) < (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 12 || (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat()) < (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 13 || (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat()) < (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 14 || (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat()) < (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 15 || (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat()) < (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 16 || (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat()) < (type(self.tiers[14].upTo) == int ? double(self.tiers[14].upTo) : quantity(self.tiers[14].upTo).asApproximateFloat())"
                       message: tiers must be listed from small to large
                   properties:
                     base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?)$'}
@@ -198,7 +224,7 @@ spec:
                       description: Marginal rates, from small to large. The last has no upTo.
                       type: array
                       minItems: 1
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         required: [percent]
@@ -208,7 +234,7 @@ spec:
                     caps:
                       description: More upper bounds, each a sum like the rule's own.
                       type: array
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         properties:
@@ -219,7 +245,7 @@ spec:
                             description: Marginal rates, from small to large. The last has no upTo.
                             type: array
                             minItems: 1
-                            maxItems: 32
+                            maxItems: 16
                             items:
                               type: object
                               required: [percent]
@@ -259,7 +285,33 @@ spec:
                       message: percent cannot stand beside tiers; make it the last tier
                     - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
                       message: the last tier, and only the last, must be open-ended
-                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                    - rule: "!has(self.tiers) || size(self.tiers) < 3 || (type(self.tiers[0].upTo) == int ? double(self.tiers[0].upTo) : quantity(self.tiers[0].upTo).asApproximateFloat()) < (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 4 || (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat()) < (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 5 || (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat()) < (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 6 || (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat()) < (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 7 || (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat()) < (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 8 || (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat()) < (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 9 || (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat()) < (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 10 || (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat()) < (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 11 || (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat()) < (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 12 || (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat()) < (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 13 || (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat()) < (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 14 || (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat()) < (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 15 || (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat()) < (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 16 || (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat()) < (type(self.tiers[14].upTo) == int ? double(self.tiers[14].upTo) : quantity(self.tiers[14].upTo).asApproximateFloat())"
                       message: tiers must be listed from small to large
                   properties:
                     base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
@@ -269,7 +321,7 @@ spec:
                       description: Marginal rates, from small to large. The last has no upTo.
                       type: array
                       minItems: 1
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         required: [percent]
@@ -279,7 +331,7 @@ spec:
                     caps:
                       description: More upper bounds, each a sum like the rule's own.
                       type: array
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         properties:
@@ -290,7 +342,7 @@ spec:
                             description: Marginal rates, from small to large. The last has no upTo.
                             type: array
                             minItems: 1
-                            maxItems: 32
+                            maxItems: 16
                             items:
                               type: object
                               required: [percent]
@@ -330,7 +382,33 @@ spec:
                       message: percent cannot stand beside tiers; make it the last tier
                     - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
                       message: the last tier, and only the last, must be open-ended
-                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                    - rule: "!has(self.tiers) || size(self.tiers) < 3 || (type(self.tiers[0].upTo) == int ? double(self.tiers[0].upTo) : quantity(self.tiers[0].upTo).asApproximateFloat()) < (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 4 || (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat()) < (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 5 || (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat()) < (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 6 || (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat()) < (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 7 || (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat()) < (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 8 || (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat()) < (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 9 || (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat()) < (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 10 || (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat()) < (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 11 || (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat()) < (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 12 || (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat()) < (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 13 || (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat()) < (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 14 || (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat()) < (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 15 || (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat()) < (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 16 || (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat()) < (type(self.tiers[14].upTo) == int ? double(self.tiers[14].upTo) : quantity(self.tiers[14].upTo).asApproximateFloat())"
                       message: tiers must be listed from small to large
                   properties:
                     base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM])$'}
@@ -340,7 +418,7 @@ spec:
                       description: Marginal rates, from small to large. The last has no upTo.
                       type: array
                       minItems: 1
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         required: [percent]
@@ -350,7 +428,7 @@ spec:
                     caps:
                       description: More upper bounds, each a sum like the rule's own.
                       type: array
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         properties:
@@ -361,7 +439,7 @@ spec:
                             description: Marginal rates, from small to large. The last has no upTo.
                             type: array
                             minItems: 1
-                            maxItems: 32
+                            maxItems: 16
                             items:
                               type: object
                               required: [percent]
@@ -401,7 +479,33 @@ spec:
                       message: percent cannot stand beside tiers; make it the last tier
                     - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
                       message: the last tier, and only the last, must be open-ended
-                    - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+                    - rule: "!has(self.tiers) || size(self.tiers) < 3 || (type(self.tiers[0].upTo) == int ? double(self.tiers[0].upTo) : quantity(self.tiers[0].upTo).asApproximateFloat()) < (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 4 || (type(self.tiers[1].upTo) == int ? double(self.tiers[1].upTo) : quantity(self.tiers[1].upTo).asApproximateFloat()) < (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 5 || (type(self.tiers[2].upTo) == int ? double(self.tiers[2].upTo) : quantity(self.tiers[2].upTo).asApproximateFloat()) < (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 6 || (type(self.tiers[3].upTo) == int ? double(self.tiers[3].upTo) : quantity(self.tiers[3].upTo).asApproximateFloat()) < (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 7 || (type(self.tiers[4].upTo) == int ? double(self.tiers[4].upTo) : quantity(self.tiers[4].upTo).asApproximateFloat()) < (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 8 || (type(self.tiers[5].upTo) == int ? double(self.tiers[5].upTo) : quantity(self.tiers[5].upTo).asApproximateFloat()) < (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 9 || (type(self.tiers[6].upTo) == int ? double(self.tiers[6].upTo) : quantity(self.tiers[6].upTo).asApproximateFloat()) < (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 10 || (type(self.tiers[7].upTo) == int ? double(self.tiers[7].upTo) : quantity(self.tiers[7].upTo).asApproximateFloat()) < (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 11 || (type(self.tiers[8].upTo) == int ? double(self.tiers[8].upTo) : quantity(self.tiers[8].upTo).asApproximateFloat()) < (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 12 || (type(self.tiers[9].upTo) == int ? double(self.tiers[9].upTo) : quantity(self.tiers[9].upTo).asApproximateFloat()) < (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 13 || (type(self.tiers[10].upTo) == int ? double(self.tiers[10].upTo) : quantity(self.tiers[10].upTo).asApproximateFloat()) < (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 14 || (type(self.tiers[11].upTo) == int ? double(self.tiers[11].upTo) : quantity(self.tiers[11].upTo).asApproximateFloat()) < (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 15 || (type(self.tiers[12].upTo) == int ? double(self.tiers[12].upTo) : quantity(self.tiers[12].upTo).asApproximateFloat()) < (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat())"
+                      message: tiers must be listed from small to large
+                    - rule: "!has(self.tiers) || size(self.tiers) < 16 || (type(self.tiers[13].upTo) == int ? double(self.tiers[13].upTo) : quantity(self.tiers[13].upTo).asApproximateFloat()) < (type(self.tiers[14].upTo) == int ? double(self.tiers[14].upTo) : quantity(self.tiers[14].upTo).asApproximateFloat())"
                       message: tiers must be listed from small to large
                   properties:
                     base: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P))$'}
@@ -411,7 +515,7 @@ spec:
                       description: Marginal rates, from small to large. The last has no upTo.
                       type: array
                       minItems: 1
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         required: [percent]
@@ -421,7 +525,7 @@ spec:
                     caps:
                       description: More upper bounds, each a sum like the rule's own.
                       type: array
-                      maxItems: 32
+                      maxItems: 16
                       items:
                         type: object
                         properties:
@@ -432,7 +536,7 @@ spec:
                             description: Marginal rates, from small to large. The last has no upTo.
                             type: array
                             minItems: 1
-                            maxItems: 32
+                            maxItems: 16
                             items:
                               type: object
                               required: [percent]

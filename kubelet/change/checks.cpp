@@ -32,7 +32,8 @@ std::optional<Refusal> check_cpu_manager(const Configuration& configuration, con
                                "while {}; keep the CPU reservation within {} cores, or drain the node and delete "
                                "cpu_manager_state with the kubelet stopped",
                                from, to,
-                               configuration.strict_cpu_reservation ? "strict-cpu-reservation is on" : "containers have CPUs pinned",
+                               configuration.strict_cpu_reservation ? "strict-cpu-reservation is on"
+                                                                    : "containers have CPUs pinned",
                                from));
   }
   return std::nullopt;
@@ -77,15 +78,17 @@ std::optional<Refusal> check_requests(Resource resource, std::int64_t room, cons
 
 std::optional<Refusal> check_start(const Configuration& configuration, const Accounts& now, const Accounts& next,
                                    const Load& load) {
-  if (const auto problem = reservation::leaves_nothing(next)) return Refusal("LeavesNothing", *problem + "; reserve less");
+  if (const auto problem = reservation::leaves_nothing(next))
+    return Refusal("LeavesNothing", *problem + "; reserve less");
   if (auto refusal = check_cpu_manager(configuration, now, next, load)) return refusal;
   if (configuration.static_memory && configuration.static_memory->value != next.reserved(Resource::Memory)) {
-    return Refusal("MemoryManager",
-                   fmt::format("the Static memory manager stops the kubelet unless reserved memory and the eviction "
-                               "threshold add up to reservedMemory, {}, and this policy makes them {}; use fixed values "
-                               "that do",
-                               reservation::format_amount(Resource::Memory, configuration.static_memory->value),
-                               reservation::format_amount(Resource::Memory, next.reserved(Resource::Memory))));
+    return Refusal(
+        "MemoryManager",
+        fmt::format("the Static memory manager stops the kubelet unless reserved memory and the eviction "
+                    "threshold add up to reservedMemory, {}, and this policy makes them {}; use fixed values "
+                    "that do",
+                    reservation::format_amount(Resource::Memory, configuration.static_memory->value),
+                    reservation::format_amount(Resource::Memory, next.reserved(Resource::Memory))));
   }
   return check_enforced(configuration, now, next, load);
 }
@@ -101,9 +104,10 @@ std::optional<Refusal> check_fit(const Resources& now, const Resources& next, co
     }
     if (auto refusal = check_requests(resource, *room, *load.pods)) return refusal;
     if (const auto use = used(load.pods_usage, resource); use && *use > *room) {
-      return Refusal("PodsWouldNotFit", fmt::format("pods use {} of {}, but this policy leaves {}; drain {}",
-                                                    describe_amount(resource, *use), names_of(resource).policy,
-                                                    describe_amount(resource, *room), describe_amount(resource, *use - *room)));
+      return Refusal("PodsWouldNotFit",
+                     fmt::format("pods use {} of {}, but this policy leaves {}; drain {}",
+                                 describe_amount(resource, *use), names_of(resource).policy,
+                                 describe_amount(resource, *room), describe_amount(resource, *use - *room)));
     }
   }
   return std::nullopt;

@@ -36,7 +36,8 @@ Content take_back_keys(const FileChange& change, const std::string& current) {
     const Json& is = document::at(now, {field});
     if (!is.is_object()) continue;
     // Every reservation in Tare's own file is Tare's, whoever touched it last.
-    Json restored = change.kind == FileChange::Kind::DropIn ? was : restored_group(was, document::at(after, {field}), is);
+    Json restored =
+        change.kind == FileChange::Kind::DropIn ? was : restored_group(was, document::at(after, {field}), is);
     if (change.kind == FileChange::Kind::MainFile && group == reservation::Group::Eviction && was.is_null() &&
         restored != is && !restored.is_null()) {
       // Someone's own threshold stays, and alone it would turn the defaults off.

@@ -23,7 +23,8 @@ constexpr const char* kLoaded = "guard.loaded";
 // Through sh, because /var may be mounted noexec. The "-" lets the kubelet start whatever becomes of the script.
 std::vector<std::pair<std::string, std::string>> guard_files(const std::string& unit, std::chrono::seconds deadline) {
   const std::string script = fmt::format("{}/guard.sh", kStateFolder);
-  const std::string head = "[Unit]\nDescription=Undo a kubelet change that Tare did not confirm\nDefaultDependencies=no\n";
+  const std::string head =
+      "[Unit]\nDescription=Undo a kubelet change that Tare did not confirm\nDefaultDependencies=no\n";
   return {{script, std::string(kScript[0].text)},
           {fmt::format("{}/{}.d/{}", Guard::kUnitFolder, unit, kUnitDropIn),
            fmt::format("[Service]\nExecStartPre=-/bin/sh {} start\n", script)},
@@ -83,7 +84,8 @@ Marker Guard::marker() const {
 bool Guard::confirm() { return posix::rename_file(state("change/armed"), state("change/confirmed")); }
 
 void Guard::begin_undo() {
-  for (const char* name : {"change/armed", "change/confirmed"}) posix::rename_file(state(name), state("change/undoing"));
+  for (const char* name : {"change/armed", "change/confirmed"})
+    posix::rename_file(state(name), state("change/undoing"));
 }
 
 void Guard::clear() {

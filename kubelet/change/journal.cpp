@@ -68,14 +68,17 @@ Json store(const std::optional<Applied>& applied) {
           {"revision", applied->revision},
           {"policy", applied->policy},
           {"settings", to_groups(applied->settings)},
-{"maxPods", applied->max_pods ? Json(*applied->max_pods) : Json()}};
+          {"maxPods", applied->max_pods ? Json(*applied->max_pods) : Json()}};
 }
 
 std::optional<Applied> load_applied(const Field& field) {
   if (!field) return std::nullopt;
-  return Applied{static_cast<Actor>(field["by"].choice(kActorNames)), field["name"].text(), field["revision"].text(),
-                 field["policy"].json(), from_groups(field["settings"].json()),
- field["maxPods"] ? std::optional(field["maxPods"].integer(1, kLargest)) : std::nullopt};
+  return Applied{static_cast<Actor>(field["by"].choice(kActorNames)),
+                 field["name"].text(),
+                 field["revision"].text(),
+                 field["policy"].json(),
+                 from_groups(field["settings"].json()),
+                 field["maxPods"] ? std::optional(field["maxPods"].integer(1, kLargest)) : std::nullopt};
 }
 
 Json store(const Standing& standing) {
@@ -142,9 +145,12 @@ Journal journal_from_json(const Json& stored) {
                   .approval = top["approval"].text()};
   if (const Field failure = top["failure"]) journal.failure = {failure["revision"].text(), failure["message"].text()};
   if (const Field change = top["pending"]) {
-    journal.pending = {load_files(change["files"]),           load_standing(change["result"]),
-                       change["unit"].text(),                 load_expectation(change["expectNew"]),
-                       load_expectation(change["expectOld"]), change["summary"].text(),
+    journal.pending = {load_files(change["files"]),
+                       load_standing(change["result"]),
+                       change["unit"].text(),
+                       load_expectation(change["expectNew"]),
+                       load_expectation(change["expectOld"]),
+                       change["summary"].text(),
                        change["grant"].text()};
   }
   return journal;

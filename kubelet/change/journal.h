@@ -28,7 +28,7 @@ struct Applied {
 
 /// Everything that a confirmed change leaves behind.
 struct Standing {
-  std::vector<FileChange> owned;    ///< from each file as Tare found it to that file as Tare last wrote it
+  std::vector<FileChange> owned;  ///< from each file as Tare found it to that file as Tare last wrote it
   std::optional<Applied> applied;
   std::optional<Applied> previous;  ///< what a rollback returns to
   bool held = false;                ///< rolled back by a person; the agent and the hook must not undo that

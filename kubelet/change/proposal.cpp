@@ -83,7 +83,8 @@ class Proposer {
     after.applied->settings = proposal_.plan.own;
     if (goal_.kind == Goal::Kind::Repair) return after;
     after.repairs.clear();
-    after.held = goal_.kind == Goal::Kind::Rollback || (goal_.kind == Goal::Kind::Original && goal_.record.by != Actor::Agent);
+    after.held =
+        goal_.kind == Goal::Kind::Rollback || (goal_.kind == Goal::Kind::Original && goal_.record.by != Actor::Agent);
     after.previous.reset();
     if (goal_.kind == Goal::Kind::Apply) after.previous = standing_.applied.value_or(Applied());
     return after;
@@ -151,7 +152,8 @@ class Proposer {
 
     // Pods outlive their kubelet. But putting back the settings that they were admitted under takes nothing away.
     const bool has_pods = survey_.installation.process || load.pods_usage.tasks > Pids{0};
-    const bool puts_back = !survey_.installation.process && standing_.applied && standing_.applied->settings == proposal_.plan.own;
+    const bool puts_back =
+        !survey_.installation.process && standing_.applied && standing_.applied->settings == proposal_.plan.own;
     if (has_pods && !puts_back && !manner_.force) {
       if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
     }
@@ -183,10 +185,12 @@ class Proposer {
                                             posix::parent_of(path)));
     }
     if (!restarts) return;
-    const auto obstacle = survey_.installation.unit.empty() ? "the kubelet is not a systemd service" : systemd.obstacle();
+    const auto obstacle =
+        survey_.installation.unit.empty() ? "the kubelet is not a systemd service" : systemd.obstacle();
     if (obstacle) {
-      throw Refusal("NoSystemd", *obstacle + ", so Tare cannot restart it and guard the change; use `tare apply "
-                                             "--no-restart` on the node and restart the kubelet yourself");
+      throw Refusal("NoSystemd", *obstacle +
+                                     ", so Tare cannot restart it and guard the change; use `tare apply "
+                                     "--no-restart` on the node and restart the kubelet yourself");
     }
   }
 

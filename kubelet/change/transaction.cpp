@@ -45,7 +45,8 @@ struct Transaction::Run {
   std::optional<host::ProcessId> old_process;
 
   void fail(Step step, const std::string& cause) {
-    const bool kubelet_saw_it = step == Step::Restart || step == Step::Verify || (step == Step::Confirm && course.disturbed);
+    const bool kubelet_saw_it =
+        step == Step::Restart || step == Step::Verify || (step == Step::Confirm && course.disturbed);
     const bool is_first = outcome.message.empty();
     outcome.kind = is_first && kubelet_saw_it ? Outcome::Kind::RolledBack : Outcome::Kind::Failed;
     outcome.message += is_first ? cause : fmt::format("; then, while {}: {}", describe(step), cause);
@@ -86,13 +87,14 @@ std::optional<Outcome> Transaction::recover(bool may_restart) {
   const Marker marker = guard_.marker();
   const bool needs_proof = !run.change.unit.empty();
   run.course = {.restarts = needs_proof && may_restart, .disturbed = marker != Marker::Undone};
-  const bool wholly_written = std::all_of(run.change.files.begin(), run.change.files.end(), [&](const FileChange& file) {
-    return world_.root.read(file.path) == file.after;
-  });
+  const bool wholly_written =
+      std::all_of(run.change.files.begin(), run.change.files.end(),
+                  [&](const FileChange& file) { return world_.root.read(file.path) == file.after; });
   const Step first = resume_at(marker, wholly_written && (may_restart || !needs_proof), run.course);
   if (first == Step::Undo || first == Step::Discard) {
-    run.outcome = {Outcome::Kind::RolledBack, marker == Marker::Undone ? "it was not confirmed, and the host's guard undid it"
-                                                                       : "it was interrupted"};
+    run.outcome = {Outcome::Kind::RolledBack, marker == Marker::Undone
+                                                  ? "it was not confirmed, and the host's guard undid it"
+                                                  : "it was interrupted"};
   }
   world_.report("finishing an earlier change: " + run.change.summary);
   return drive(run, first);

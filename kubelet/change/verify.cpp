@@ -19,7 +19,8 @@ std::optional<std::string> find_doubt(const Expectation& expected, const Observa
 std::optional<std::string> find_difference(const Expectation& expected, const Observation& seen) {
   if (seen.node) {
     // From the Node's own capacity, so that this judges the values and not our reading of the machine.
-    const Resources planned = reservation::account({seen.node->capacity, seen.node->huge_pages}, expected.values).allocatable;
+    const Resources planned =
+        reservation::account({seen.node->capacity, seen.node->huge_pages}, expected.values).allocatable;
     for (const Resource resource : kResources) {
       if (seen.node->allocatable[resource] == planned[resource]) continue;
       return fmt::format("the Node's allocatable {} is {}, not {}", names_of(resource).policy,

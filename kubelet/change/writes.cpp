@@ -15,16 +15,19 @@ namespace {
 using Kind = FileChange::Kind;
 using Place = std::pair<Kind, std::string>;
 
-constexpr std::string_view kDropInHeader = "# Written by Tare; edits are overwritten. Undo with: tare rollback --original\n";
+constexpr std::string_view kDropInHeader =
+    "# Written by Tare; edits are overwritten. Undo with: tare rollback --original\n";
 
 [[noreturn]] void refuse_edit(const std::string& path, const UnsafeEdit& cause) {
-  throw Refusal("CannotEdit", fmt::format("{} cannot be edited safely: {}; simplify it, or give the kubelet --config-dir",
-                                          path, cause.what()));
+  throw Refusal(
+      "CannotEdit",
+      fmt::format("{} cannot be edited safely: {}; simplify it, or give the kubelet --config-dir", path, cause.what()));
 }
 
 const Flag* last_flag(const Installation& installation, reservation::Group group) {
   const auto& flags = installation.flags;
-  const auto found = std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& f) { return f.name == names_of(group).flag; });
+  const auto found =
+      std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& f) { return f.name == names_of(group).flag; });
   return found == flags.rend() ? nullptr : &*found;
 }
 

@@ -24,7 +24,8 @@ int main(int argc, char** argv) {
   const int file = is_anonymous ? -1 : ::open(argv[1], O_RDWR | O_CREAT, 0600);
   void* memory = MAP_FAILED;
   if (is_anonymous || ::ftruncate(file, static_cast<off_t>(size)) == 0) {
-    memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, is_anonymous ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+    memory =
+        ::mmap(nullptr, size, PROT_READ | PROT_WRITE, is_anonymous ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
   }
   if (memory == MAP_FAILED) {
     std::perror(argv[1]);
@@ -37,7 +38,8 @@ int main(int argc, char** argv) {
   const auto began = std::chrono::steady_clock::now();
   for (std::size_t touched = 0; touched < stop; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     const std::chrono::duration<double> age = std::chrono::steady_clock::now() - began;
-    const std::size_t due = std::min(bytes(3) + static_cast<std::size_t>(age.count() * static_cast<double>(bytes(4))), stop);
+    const std::size_t due =
+        std::min(bytes(3) + static_cast<std::size_t>(age.count() * static_cast<double>(bytes(4))), stop);
     for (; touched < due; touched += kPage) static_cast<volatile char*>(memory)[touched] = 1;
   }
   static_cast<void>(std::puts("touched"));

@@ -15,11 +15,15 @@ tiers:
   description: Marginal rates, from small to large. The last has no upTo.
   type: array
   minItems: 1
-  maxItems: 32
+  maxItems: 16
   items:
     type: object
     required: [percent]
     properties: {upTo: {{ include "tare.amount" . }}, percent: {{ include "tare.percent" . }}}
+{{- end }}
+
+{{- define "tare.bound" -}}
+(type(self.tiers[{{ . }}].upTo) == int ? double(self.tiers[{{ . }}].upTo) : quantity(self.tiers[{{ . }}].upTo).asApproximateFloat())
 {{- end }}
 
 {{- define "tare.rule" -}}
@@ -32,8 +36,11 @@ x-kubernetes-validations:
     message: percent cannot stand beside tiers; make it the last tier
   - rule: "!has(self.tiers) || (!has(self.tiers[size(self.tiers) - 1].upTo) && self.tiers.exists_one(t, !has(t.upTo)))"
     message: the last tier, and only the last, must be open-ended
-  - rule: "!has(self.tiers) || self.tiers.filter(t, has(t.upTo)).map(t, type(t.upTo) == int ? double(t.upTo) : quantity(t.upTo).asApproximateFloat()).isSorted()"
+  {{- /* One rule a pair: the API server cannot bound the cost of a loop over quantities. */}}
+  {{- range $i := until 14 }}
+  - rule: "!has(self.tiers) || size(self.tiers) < {{ add $i 3 }} || {{ include "tare.bound" $i }} < {{ include "tare.bound" (add1 $i) }}"
     message: tiers must be listed from small to large
+  {{- end }}
 properties:
   {{- include "tare.term" . | nindent 2 }}
   min: {{ include "tare.amountOrPercent" . }}
@@ -41,7 +48,7 @@ properties:
   caps:
     description: More upper bounds, each a sum like the rule's own.
     type: array
-    maxItems: 32
+    maxItems: 16
     items:
       type: object
       properties: {{- include "tare.term" . | nindent 8 }}
