@@ -58,7 +58,8 @@ std::optional<double> History::growth() const {
     furthest = std::max(furthest, point.bytes * direction);
     setback = std::max(setback, furthest - point.bytes * direction);
   }
-  return std::abs(slope(steady)) * span > 2 * setback ? slope(steady) : 0;
+  const double gain = std::min(std::abs(slope(steady)) * span, (means.back().bytes - means.front().bytes) * direction);
+  return gain > 2 * setback ? slope(steady) : 0;
 }
 
 std::optional<double> seconds_until(Bytes limit, Bytes used, std::optional<double> growth) {

@@ -48,7 +48,9 @@ Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
   doubt_ = current_ ? find_doubt(expected_, seen).value_or("") : "no new kubelet is running";
   if (doubt_.empty() && steady_) return Verdict::Good;
   if (doubt_.empty()) doubt_ = "the kubelet has not been up for long";
-  return elapsed >= limits_.timeout ? Verdict::Bad : Verdict::Wait;
+  // An API server that hangs can use up the time before the old kubelet has been seen twice.
+  const bool is_settling = !one_process_ && current_ && !steady_;
+  return elapsed >= limits_.timeout * (is_settling ? 2 : 1) ? Verdict::Bad : Verdict::Wait;
 }
 
 }  // namespace tare::kubelet

@@ -1,0 +1,3 @@
+add_executable(fuzzers fuzzers.cpp)
+target_link_libraries(fuzzers PRIVATE tare_api tare_kubelet)
+target_link_options(fuzzers PRIVATE -fsanitize=fuzzer)

@@ -1,0 +1,70 @@
+#include "document/field.h"
+#include "support.h"
+#include "telemetry/log.h"
+
+namespace tare::test {
+namespace {
+
+TEST(Yaml, ReadsOrdinaryFilesAlike) {
+  const Json expected = yaml("{a: 1, b: [x, '2']}");
+  for (const char* text :
+       {"a: 1\r\nb: [x, '2']\r\n", "\xEF\xBB\xBF# é\na: 1\nb:\n- x # why\n- \"2\"",
+        "{\n\t\"a\":1,\n\t\"b\": [\"x\",\"2\"]\n}", "---\n---\nb: [x, !!str 2]\n<<: {a: 1}\n...\n"}) {
+    EXPECT_EQ(yaml(text), expected) << text;
+  }
+}
+
+TEST(Yaml, RefusesHostileAndBrokenTextWithItsLine) {
+  std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x]\n";
+  for (int i = 1; i < 12; ++i) {
+    const std::string last = "*a" + std::to_string(i - 1);
+    bomb += "a" + std::to_string(i) + ": &a" + std::to_string(i) + " [" + last + "," + last + "," + last + "," + last +
+            "]\n";
+  }
+  for (const auto& [text, cause] : Labels{{"a: 1\nb: 2\na: 3\n", "test:3: duplicate key \"a\""},
+                                          {std::string(65, '[') + std::string(65, ']'), "deeper than 64"},
+                                          {bomb, "aliases expand"},
+                                          {"a:\n\tb: 1\n", "test:2: a tab"},
+                                          {"a: *b\n", "no anchor"},
+                                          {"a: 1\nb: \xFF\n", "test:2: not UTF-8"}}) {
+    EXPECT_THAT(complaint([&spelled = text] { yaml(spelled); }), HasSubstr(cause));
+  }
+  EXPECT_EQ(complaint([] { yaml(std::string(64, '[') + std::string(64, ']')); }), "");
+}
+
+TEST(Yaml, KeepsTextAsText) {
+  for (const char* text :
+       {"yes", "n", "1e3", "0x1F", "1000", "2001-01-01", "a: b", "# c", "", "null", "*x", "é\n\"", "<<"}) {
+    const Json value{{text, {text, {{"k", text}}}}};
+    EXPECT_EQ(yaml(document::to_yaml(value)), value) << text;
+  }
+}
+
+TEST(Field, NamesTheFileLineAndNearestKey) {
+  const auto documents = document::parse_documents("spec:\n  tiers:\n  - {upTo: 1}\n  - upto: 2\n", "p.yaml");
+  EXPECT_EQ(complaint([&] {
+              document::Field(documents[0])["spec"]["tiers"].items()[1].allow_only({"upTo", "percent"});
+            }),
+            "p.yaml:4: spec.tiers[1].upto is not a known field; did you mean \"upTo\"?");
+}
+
+TEST(Root, FollowsLinksWithoutLeavingIt) {
+  const Tree tree;
+  tree.put("/real/file", "inside");
+  std::filesystem::create_symlink("/real", tree.at("/absolute"));
+  std::filesystem::create_symlink("../../../../real/file", tree.at("/real/climbing"));
+  std::filesystem::create_symlink("loop", tree.at("/loop"));
+  EXPECT_EQ(tree.root().read("/absolute/climbing"), "inside");
+  EXPECT_THAT(complaint([&] { static_cast<void>(tree.root().read("/loop")); }), HasSubstr("cannot follow"));
+}
+
+TEST(Log, MakesAnyBytesOneValidLine) {
+  EXPECT_TRUE(rc::check([](const std::string& message) {
+    RC_ASSERT(Json::accept("\"" + telemetry::escape_for_log(message, telemetry::LogFormat::Json) + "\""));
+    RC_ASSERT(telemetry::escape_for_log(message, telemetry::LogFormat::Text).find('\n') == std::string::npos);
+  }));
+  EXPECT_EQ(telemetry::escape_for_log("é\"", telemetry::LogFormat::Json), "é\\\"");
+}
+
+}  // namespace
+}  // namespace tare::test

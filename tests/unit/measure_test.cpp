@@ -1,0 +1,183 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <random>
+
+#include "agent/exposition.h"
+#include "host/totals.h"
+#include "support.h"
+
+namespace tare::test {
+namespace {
+
+// The trend after each sample of a two-hour run, with the agent's default interval and window.
+std::vector<double> trends(const std::function<double(double)>& bytes_at) {
+  agent::History history(std::chrono::minutes(30));
+  std::vector<double> found;
+  for (int second = 0; second < 7200; second += 15) {
+    history.add(agent::Moment(std::chrono::seconds(second)), {static_cast<std::int64_t>(bytes_at(second))});
+    if (const auto growth = history.growth()) found.push_back(*growth);
+  }
+  EXPECT_GT(found.size(), 400U);
+  return found;
+}
+
+TEST(History, MeasuresSteadyGrowthWithinFivePercent) {
+  std::minstd_rand random(1);
+  const std::vector<std::function<double(double)>> loads{
+      [](double t) { return 1e9 + 1e5 * t; },
+      [&](double t) { return 1e9 + 1e5 * t + static_cast<double>(random() % 3'000'000); },
+      [](double t) { return 1e9 + 1e5 * t + (t > 3000 ? 5e9 : 0); },
+      [](double t) { return 1e9 + 1e5 * 40 * std::floor(t / 40); }};
+  for (const auto& load : loads) EXPECT_THAT(trends(load), testing::Each(testing::DoubleNear(1e5, 5e3)));
+}
+
+TEST(History, SeesNoGrowthInNoiseASawtoothOrAStep) {
+  std::minstd_rand random(1);
+  std::vector<std::function<double(double)>> loads{
+      [](double) { return 1e9; }, [&](double) { return 1e9 + static_cast<double>(random() % 50'000'000); },
+      [](double t) { return t > 3000 ? 5e9 : 1e9; },
+      [&](double t) { return (t > 3000 ? 5e9 : 1e9) + static_cast<double>(random() % 1'000'000); }};
+  for (const double period : {47.0, 120.0, 333.0, 600.0, 850.0})
+    loads.emplace_back([=](double t) { return 1e9 + 1e6 * std::fmod(t, period); });
+  for (const auto& load : loads) EXPECT_THAT(trends(load), testing::Each(0));
+}
+
+struct Layout {
+  bool v2;
+  std::string pod;  ///< below the top
+  std::string container;
+};
+
+class EveryLayout : public testing::TestWithParam<Layout> {};
+
+TEST_P(EveryLayout, GivesAContainersMemoryUntilItGoes) {
+  const Layout& layout = GetParam();
+  const Tree tree;
+  const std::string id(64, 'a');
+  const std::string pod = fmt::format("/sys/fs/cgroup/{}{}/", layout.v2 ? "" : "memory/", layout.pod);
+  const std::string folder = pod + fmt::format(fmt::runtime(layout.container), id);
+  if (layout.v2) tree.put("/sys/fs/cgroup/cgroup.controllers", "memory");
+  tree.put(pod + "crio-conmon-" + id + ".scope/memory.stat", "anon 1\nfile 1\n");
+  tree.put(
+      folder + "/memory.stat",
+      layout.v2
+          ? "anon 100\nfile 90\nshmem 20\nfile_mapped 50\nanon_thp 7\n"
+          : "cache 1\nrss 1\ntotal_cache 90\ntotal_rss 100\ntotal_rss_huge 7\ntotal_shmem 20\ntotal_mapped_file 50\n");
+  agent::ContainerMeter meter(tree.root(), std::chrono::minutes(30));
+  const std::vector<agent::Subject> subjects{{"ns", "pod", {"main", id}},
+                                             {"ns", "new", {"main", std::string(64, 'b')}}};
+  const auto samples = meter.sample(subjects, {});
+  ASSERT_EQ(samples.size(), 1U);
+  const host::MemoryUse& use = samples[0].memory;
+  EXPECT_THAT((std::array{use.anon.value, use.mapped.value, use.shmem.value, use.cache.value}),
+              ElementsAre(100, 30, 20, 40));
+  EXPECT_FALSE(samples[0].mappings);
+  std::filesystem::remove_all(tree.at(folder));
+  EXPECT_THAT(meter.sample(subjects, {}), IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Cgroups, EveryLayout,
+    testing::Values(
+        Layout{false, "kubepods/burstable/pod1", "{}"}, Layout{true, "kubepods/pod1", "crio-{}"},
+        Layout{false, "kubepods.slice/kubepods-pod1.slice", "cri-containerd-{}.scope"},
+        Layout{true, "kubepods.slice/kubepods-besteffort.slice/kubepods-besteffort-pod1.slice", "crio-{}.scope"},
+        Layout{true, "kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod1.slice", "cri-containerd-{}.scope"}),
+    [](const auto& each) { return std::to_string(each.index); });
+
+TEST(Mappings, CountASparseFileOnceAlsoAfterItIsDeleted) {
+  const Tree tree;
+  const auto measure = [] { return host::read_mappings(posix::Root(), {::getpid(), ::getpid(), 0x7FFFFFFF}).value(); };
+  const host::Mappings before = measure();
+  tree.put("/index", std::string(kMi, 'x'));
+  std::filesystem::resize_file(tree.at("/index"), 10 * kGi);
+  const posix::Descriptor file(::open(tree.at("/index").c_str(), O_RDONLY));
+  for (int i = 0; i < 2; ++i) ASSERT_NE(::mmap(nullptr, kMi, PROT_READ, MAP_SHARED, file.get(), 0), MAP_FAILED);
+  for (int deleted = 0; deleted < 2; ++deleted) {
+    EXPECT_EQ(measure().virtual_size - before.virtual_size, Bytes{10 * kGi});
+    EXPECT_NEAR(static_cast<double>((measure().on_disk - before.on_disk).value), kMi, 64 * kKi);
+    std::filesystem::remove(tree.at("/index"));
+  }
+  EXPECT_GE(measure().count, before.count + 2);
+}
+
+TEST(Totals, CountOnlineCpusTheSmallerPidLimitAndAllHugePages) {
+  const Tree tree;
+  tree.put("/sys/devices/system/cpu/online", "0-3,8-11,15\n");
+  tree.put("/proc/sys/kernel/threads-max", "20000\n");
+  tree.put("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages", "512\n");
+  tree.put("/sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages", "2\n");
+  const auto machine = host::read_totals(tree.root(), "/var/lib/kubelet");
+  EXPECT_EQ(machine.capacity.cpu(), Millicores{9000});
+  EXPECT_EQ(machine.capacity.pids(), Pids{20000});
+  EXPECT_EQ(machine.huge_pages, Bytes{3 * kGi});
+}
+
+TEST(Daemons, AreEverythingOutsidePodsWithAPeakAndAdvice) {
+  const Tree tree;
+  tree.put("/sys/fs/cgroup/cgroup.controllers", "memory");
+  tree.put("/proc/loadavg", "0.1 0.1 0.1 2/500 77\n");
+  tree.put("/proc/pressure/memory", "some avg10=0.00 avg60=0.00 avg300=0.00 total=2500000\nfull total=1\n");
+  tree.put("/sys/fs/cgroup/kubepods/pids.current", "100\n");
+  tree.put("/sys/fs/cgroup/kubepods/cpu.stat", "usage_usec 0\n");
+  agent::NodeMeter meter(tree.root(), std::chrono::seconds(16));
+  agent::Samples samples;
+  for (std::int64_t second = 0; second < 20; ++second) {
+    const std::int64_t cache = second * kGi;
+    const auto stat = [&](std::int64_t anon) {
+      return fmt::format("anon {0}\nfile {1}\ninactive_file {1}\n", anon, cache);
+    };
+    tree.put("/sys/fs/cgroup/memory.stat", stat((second == 3 ? 1800 : 1400) * kMi));
+    tree.put("/sys/fs/cgroup/kubepods/memory.stat", stat(1000 * kMi));
+    tree.put("/sys/fs/cgroup/cpu.stat", fmt::format("usage_usec {}\n", second * 200'000));
+    samples.node = meter.sample(agent::Moment(std::chrono::seconds(second)));
+  }
+  const agent::Condition condition{.current = reservation::account({amounts({4000}, {16 * kGi})}, {})};
+  const std::string text = agent::render_metrics("n", condition, samples, {});
+  for (const char* line :
+       {"daemons_memory_bytes{node=\"n\"} 419430400\n", "daemons_pids{node=\"n\"} 400\n",
+        "suggested_reserved_cpu_cores{node=\"n\"} 0.25\n", "suggested_reserved_memory_bytes{node=\"n\"} 1048576000\n",
+        "stalled_seconds_total{node=\"n\"} 2.5\n"}) {
+    EXPECT_THAT(text, HasSubstr(line));
+  }
+  EXPECT_THAT(text, testing::Not(HasSubstr("until_full"))) << "page cache does not fill a node";
+}
+
+TEST(Status, IsNewsOnlyWhenItMatters) {
+  const auto news = [](const std::string& change) {
+    const Json written =
+        yaml("{state: InSync, message: a, daemons: {peak: {memoryBytes: 1000000000}}, workloads: [{pods: 1}]}");
+    Json now = written;
+    now.merge_patch(yaml(change));
+    return agent::compare_status(written, now);
+  };
+  EXPECT_EQ(news("{message: b, daemons: {used: {pids: 900}, peak: {memoryBytes: 1090000000}}}"), agent::News::None);
+  EXPECT_EQ(news("daemons: {peak: {memoryBytes: 1200000000}}"), agent::News::Usage);
+  EXPECT_EQ(news("workloads: [{pods: 2}]"), agent::News::Usage);
+  EXPECT_EQ(news("state: Drifted"), agent::News::Standing);
+}
+
+TEST(Pod, RequestsAreWhatTheKubeletAdmitsItBy) {
+  const auto asks = [](const char* cpu, const char* more = "") {
+    return fmt::format("{{name: c{0}, resources: {{requests: {{cpu: {0}}}}}{1}}}", cpu, more);
+  };
+  const std::string resizing = "status: {containerStatuses: [{name: c5, allocatedResources: {cpu: 2}, resources: {}}]";
+  for (const auto& [pod, cores] : std::map<std::string, std::int64_t>{
+           {fmt::format("spec: {{containers: [{}, {}], initContainers: [{}]}}", asks("1"), asks("2"), asks("4")), 4},
+           {fmt::format("spec: {{containers: [{}], initContainers: [{}, {}]}}", asks("1"),
+                        asks("2", ", restartPolicy: Always"), asks("4")),
+            6},
+           {fmt::format("spec: {{containers: [{}], resources: {{requests: {{cpu: 3}}}}, overhead: {{cpu: 1}}}}",
+                        asks("1")),
+            4},
+           {fmt::format("spec: {{containers: [{}]}}\nstatus: {{phase: Succeeded}}", asks("1")), 0},
+           {fmt::format("spec: {{containers: [{}]}}\n{}}}", asks("5"), resizing), 5},
+           {fmt::format("spec: {{containers: [{}]}}\n{}, resize: Infeasible}}", asks("5"), resizing), 2}}) {
+    EXPECT_EQ(cluster::pod_requests(yaml(pod)).cpu().value, cores * 1000) << pod;
+  }
+}
+
+}  // namespace
+}  // namespace tare::test
