@@ -1,0 +1,67 @@
+"""The chart's life: install as an observer, upgrade, Restore, uninstall."""
+
+import json
+
+import pytest
+
+from harness import objects
+from harness.lab import DROP_IN, LIMITS
+from harness.tools import HELM, ROOT, SLOWDOWN, eventually
+
+pytestmark = pytest.mark.usefixtures("unharmed")
+
+
+def helm(lab, observe_only=False, mode=None):
+    flags = [*LIMITS, f"--sample-interval={SLOWDOWN}s", f"--check-interval={SLOWDOWN}s"]
+    values = {
+        "agent": {"observeOnly": observe_only, "extraArgs": flags},
+        "log": {"format": "json"},
+        "policies": {"workers": objects.policy(mode=mode)["spec"]} if mode else {},
+    }
+    release = ["tare", ROOT / "deploy/helm", "-n", "tare-system", "--create-namespace"]
+    lab.run(HELM, "upgrade", "--install", *release, "-f", "-", input=json.dumps(values))
+    lab.wait_for_tare()
+
+
+def test_an_observer_measures_and_can_change_nothing(lab):
+    helm(lab, observe_only=True)
+    helm(lab, observe_only=True, mode="AllNodes")
+    lab.wait("reservationpolicy/workers", "Valid")
+    lab.wait_for_state("Blocked", "ObserveOnly")
+    mounts = [line.split() for line in lab.sh("cat /proc/$(pidof tare-agent)/mounts").splitlines()]
+    assert {each[3][:2] for each in mounts if each[1] == "/" or each[1] in ("/host/etc", "/host/var/lib")} == {"ro"}
+    assert not any("dbus" in each[1] for each in mounts)
+
+    pod = objects.pod("measured", "lab", {"tare.dev/measure": "true"})
+    pod["spec"]["securityContext"] = {"runAsUser": 1000}
+    lab.apply(pod)
+    eventually(lambda: lab.metrics().one("tare_container_memory_bytes", pod="measured", type="anon") > 0)
+    assert "tare_container_mapped_files_bytes" not in lab.metrics().text
+
+
+def test_the_containers_are_confined(lab):
+    for program, uid in {"tare-agent": "0", "tare-reporter": "65532"}.items():
+        lines = lab.sh(f"cat /proc/$(pidof -s {program})/status").splitlines()
+        status = {words[0]: words[1] for words in map(str.split, lines) if len(words) > 1}
+        assert [status[key] for key in ("Uid:", "CapEff:", "Seccomp:", "NoNewPrivs:")] == [uid, "0" * 16, "2", "1"]
+
+
+def test_an_upgrade_lets_it_apply_and_restore_undoes_that(lab):
+    before = lab.allocatable()
+    helm(lab, mode="AllNodes")
+    lab.wait_for_state("InSync")
+    assert lab.has_plan()
+    logs = lab.kubectl("-n", "tare-system", "logs", "daemonset/tare-agent").splitlines()
+    assert "verifying" in [json.loads(line)["message"] for line in logs]
+
+    helm(lab, mode="Restore")
+    lab.wait("reservationpolicy/workers")
+    assert lab.allocatable() == before and not lab.exists(DROP_IN)
+    assert lab.sh("find /etc/systemd/system -name '*tare*'") == ""
+
+
+def test_uninstalling_leaves_the_node_alone(lab):
+    kubelet = lab.kubelet_pid()
+    lab.run(HELM, "uninstall", "tare", "-n", "tare-system", "--wait")
+    eventually(lambda: not lab.get("-n", "tare-system", "pods")["items"])
+    assert lab.kubelet_pid() == kubelet

@@ -1,0 +1,154 @@
+"""The whole loop, installed with `kubectl apply -k`: a policy, a sizing, measurements, and Prometheus."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from harness import objects
+from harness.tools import DEBIAN, GI, MI, ROOT, SLOWDOWN, eventually, holds
+
+pytestmark = pytest.mark.usefixtures("unharmed")
+GROWTH = "tare_container_memory_growth_bytes_per_second"
+MEMORY = "tare_container_memory_bytes"
+
+
+def test_installing_changes_no_node(lab):
+    before = lab.kubelet_pid(), lab.allocatable()
+    lab.install(f"--sample-interval={250 * SLOWDOWN}ms", f"--window={12 * SLOWDOWN}s")
+    report = lab.wait_for_state("Pending", "NoPolicy")
+    assert before == (lab.kubelet_pid(), lab.allocatable()) and not lab.exists("/var/lib/tare")
+    assert report["capacity"] == lab.plan()["capacity"]
+
+
+def test_a_policy_reaches_the_node_to_the_byte(lab):
+    lab.apply(objects.policy())
+    lab.wait("reservationpolicy/workers")
+    plan = lab.plan()
+    assert lab.has_plan() and lab.report()["allocatable"] == plan["allocatable"]
+    memory = plan["allocatable"]["memoryBytes"] + plan["evictionHard"]["memoryBytes"]
+    assert lab.pods_limit("memory", "memory.limit_in_bytes", "memory.max") == memory
+    assert lab.pods_limit("pids", "pids.max", "pids.max") == plan["allocatable"]["pids"]
+    [event] = lab.get("events", "--field-selector=reason=ReservationApplied")["items"]
+    assert "kubeReserved" in event["message"] and "memory" in event["message"]
+
+
+def test_the_stateful_sets_pods_run_with_the_computed_requests(lab):
+    lab.kubectl("apply", "-f", ROOT / "tests/lab/demo.yaml")
+    lab.wait("workloadsizing/vald")
+    lab.kubectl("rollout", "status", "statefulset/vald-agent", f"--timeout={90 * SLOWDOWN}s")
+    capacity = lab.plan()["capacity"]
+    cpu, megabytes = capacity["cpuMillis"] * 3 // 10, -(-capacity["memoryBytes"] * 3 // 10**7)
+    pods = lab.get("pods", "-l", "app=vald-agent")["items"]
+    assert [pod["status"]["phase"] for pod in pods] == ["Running"] * 2
+    for resources in (pod["spec"]["containers"][0]["resources"] for pod in pods):
+        assert resources["requests"]["memory"].replace("G", "000M") == f"{megabytes}M"
+        assert resources["requests"]["cpu"] in (f"{cpu}m", f"{cpu / 1000:g}") and list(resources["limits"]) == ["cpu"]
+
+
+def grower(name, *arguments):
+    pod = objects.pod(name, "lab", {"tare.dev/measure": "true"})
+    pod["spec"] |= {"volumes": [{"name": "data", "emptyDir": {}}], "securityContext": {"runAsUser": 1000}}
+    mount = {"name": "data", "mountPath": "/data"}
+    pod["spec"]["containers"][0] |= {
+        "image": "localhost/grow:lab",
+        "command": ["grow", *arguments],
+        "volumeMounts": [mount],
+    }
+    return pod
+
+
+def test_amounts_and_growth_are_within_two_percent(lab):
+    rate = 4 / SLOWDOWN
+    lab.apply(
+        grower("file", "/data/index", "200", "200", "0"),
+        grower("anon", "anon", "200", "200", "0"),
+        grower("sparse", "/data/index", "10240", "200", "0", "200"),
+        grower("growing-file", "/data/index", "10240", "0", str(rate), "400"),
+        grower("growing-anon", "anon", "400", "0", str(rate)),
+    )
+
+    def is_accurate():
+        metrics = lab.metrics()
+        found = {
+            "file": metrics.one(MEMORY, pod="file", type="mapped") / (200 * MI),
+            "anon": metrics.one(MEMORY, pod="anon", type="anon") / (200 * MI),
+            "sparse": metrics.one(MEMORY, pod="sparse", type="mapped") / (200 * MI),
+            "on disk": metrics.one("tare_container_mapped_files_bytes", pod="sparse", size="on_disk") / (200 * MI),
+            "virtual": metrics.one("tare_container_mapped_files_bytes", pod="sparse", size="virtual") / (10 * GI),
+            "file growth": metrics.one(GROWTH, pod="growing-file", type="mapped") / (rate * MI),
+            "anon growth": metrics.one(GROWTH, pod="growing-anon", type="anon") / (rate * MI),
+            "sized pod's growth": metrics.one(GROWTH, pod="vald-agent-0", type="mapped") / MI,
+        }
+        assert found == pytest.approx(dict.fromkeys(found, 1), rel=0.02)
+        assert metrics.one(GROWTH, pod="anon", type="anon") == 0
+        print(found)
+        return metrics
+
+    metrics = eventually(is_accurate, 60, pause=1)
+    lab.run(DEBIAN / "promtool", "check", "metrics", input=metrics.text)
+    assert metrics.all("tare_node_service_pids", daemon="runtime") and not metrics.all(MEMORY, pod="bystander")
+    assert eventually(lambda: lab.get("workloadsizing/vald")["status"]["groups"][0]["forecast"])["secondsUntilFull"] > 0
+
+
+def test_every_dashboard_query_has_data_in_a_real_prometheus(lab):
+    config = yaml.safe_load((ROOT / "deploy/monitoring/prometheus.yaml").read_text())
+    config |= {"global": {"scrape_interval": f"{SLOWDOWN}s"}, "rule_files": []}
+    # Debian builds Prometheus without Kubernetes discovery, so the test hands it what discovery would find.
+    del config["scrape_configs"][0]["kubernetes_sd_configs"]
+    config["scrape_configs"][0]["static_configs"] = [
+        {
+            "targets": [f"{pod['status']['podIP']}:{port['containerPort']}"],
+            "labels": {
+                "__meta_kubernetes_pod_label_app_kubernetes_io_name": pod["metadata"]["labels"][
+                    "app.kubernetes.io/name"
+                ],
+                "__meta_kubernetes_pod_container_port_name": port["name"],
+                "namespace": "tare-system",
+                "pod": pod["metadata"]["name"],
+            },
+        }
+        for pod in lab.get("-n", "tare-system", "pods")["items"]
+        for port in pod["spec"]["containers"][0]["ports"]
+    ]
+    lab.write("/run/prometheus.yaml", json.dumps(config))
+    flags = [
+        "--config.file=/run/prometheus.yaml",
+        "--storage.tsdb.path=/run/tsdb",
+        "--web.listen-address=127.0.0.1:9090",
+    ]
+    lab.spawn(DEBIAN / "prometheus", *flags)
+
+    def query(text, values):
+        text = re.sub(r"\$(\w+)", lambda name: values[name[1]], text)
+        answer = lab.run("curl", "-fsS", "http://127.0.0.1:9090/api/v1/query", "--data-urlencode", f"query={text}")
+        return json.loads(answer.stdout)["data"]["result"]
+
+    node, reserved = lab.allocatable(), {}
+    for file in sorted((ROOT / "deploy/monitoring").glob("*.json")):
+        dashboard, values = json.loads(file.read_text()), {"__rate_interval": "1m"}
+        for variable in dashboard["templating"]["list"][1:]:
+            series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+            found = eventually(lambda series=series, values=values: query(series, values), pause=1)
+            values[label] = "|".join({each["metric"][label] for each in found})
+        assert (values["policy"], values["node"], values.get("namespace", "default")) == ("workers", "lab", "default")
+        for panel in dashboard["panels"]:
+            for target in panel["targets"]:
+                found = eventually(lambda target=target, values=values: query(target["expr"], values), pause=1)
+                if "against allocatable" in panel["title"]:
+                    key = file.stem, panel["title"].split(":")[0], target["legendFormat"].split(":")[0]
+                    reserved[key] = sum(float(each["value"][1]) for each in found)
+    capacity = lab.plan()["capacity"]
+    for name in ("tare-fleet", "tare-node"):
+        for title, key, unit in [("CPU", "cpuMillis", 1000), ("Memory", "memoryBytes", 1)]:
+            assert round(reserved[name, title, "allocatable"] * unit) == node[key]
+            assert round(reserved[name, title, "reserved"] * unit) == capacity[key] - node[key]
+
+
+def test_a_pods_series_go_with_it_and_the_node_stays_as_it_is(lab):
+    kubelet = lab.kubelet_pid()
+    lab.kubectl("delete", "pods", "-l", "tare.dev/measure")
+    eventually(lambda: not lab.metrics().all(MEMORY, pod="file"))
+    lab.kubectl("delete", "-k", ROOT / "deploy/daemonset", "--wait=false")
+    holds(lambda: lab.has_plan() and lab.kubelet_pid() == kubelet, 3)

@@ -1,0 +1,102 @@
+"""Changes that go wrong. Each ends with the node Ready on its old values, and with its pod untouched."""
+
+import pytest
+
+from harness import objects
+from harness.lab import DROP_IN
+from harness.tools import MI, SLOWDOWN, TARE, eventually, holds
+
+pytestmark = pytest.mark.usefixtures("unharmed")
+SHORT = f"--timeout={5 * SLOWDOWN}s"
+# The machine seems to shrink between Tare's checks and the kubelet's own, so the kubelet rejects the reservation.
+REJECT = "sed 's/MemTotal:.*/MemTotal: 262144 kB/' /proc/meminfo >/run/meminfo; mount --bind /run/meminfo /proc/meminfo"
+HANG = "exec sleep 1000"
+
+
+def rejections(lab):
+    return (lab.folder / "kubelet.log").read_text().count("invalid Node Allocatable configuration")
+
+
+@pytest.fixture
+def trap(lab):
+    """Runs a script before each start of the kubelet that finds Tare's drop-in."""
+    before = lab.allocatable()
+    unit = "/etc/systemd/system/kubelet.service.d/50-trap.conf"
+
+    def set_trap(script):
+        lab.write("/run/trap.sh", f"umount -l /proc/meminfo\n[ -e {DROP_IN} ] || exit 0\n{script}\nexit 0\n")
+        lab.write(unit, "[Service]\nExecStartPre=/bin/sh /run/trap.sh\n")
+        lab.sh("systemctl daemon-reload")
+
+    yield set_trap
+    lab.sh(f"rm {unit}; systemctl daemon-reload")
+    assert not lab.exists(DROP_IN)
+    eventually(lambda: lab.allocatable() == before)
+
+
+def test_a_configuration_that_the_kubelet_rejects(lab, trap):
+    trap(REJECT)
+    assert "rolled back" in lab.tare("apply", status=4).stderr
+    assert rejections(lab) > 0
+
+
+def test_a_restart_that_hangs(lab, trap):
+    trap(HANG)
+    assert "no new kubelet" in lab.tare("apply", SHORT, status=4).stderr
+
+
+def test_a_restart_that_hangs_while_tare_is_killed(lab, trap):
+    trap(HANG)
+    apply = lab.spawn(TARE, "apply", SHORT, "--settle=1s")
+    eventually(lambda: "verifying" in apply.log)
+    assert "in progress" in lab.tare("apply", status=3).stderr
+    lab.run("kill", "-9", apply.pid)
+    eventually(lambda: not lab.exists(DROP_IN), 60, pause=1)
+    eventually(lab.is_healthy)
+    assert "guard undid it" in lab.tare("rollback").stderr
+
+
+def test_the_api_server_lost_during_verification(lab, trap):
+    trap("systemctl kill --signal=STOP apiserver")
+    done = lab.tare("apply", SHORT, status=None)
+    lab.sh("systemctl kill --signal=CONT apiserver")
+    assert done.returncode == 4 and "the Node cannot be read" in done.stderr
+
+
+def test_a_rejected_configuration_with_the_agent_killed(lab, trap):
+    lab.install()
+    trap(f"kill -9 {lab.sh('pidof tare-agent').strip()}\n{REJECT}")
+    before = rejections(lab)
+    lab.apply(objects.policy())
+    assert "guard undid it" in lab.wait_for_state("Failed", "RolledBack")["message"]
+    assert rejections(lab) == before + 2
+    eventually(lambda: lab.agent()["status"]["containerStatuses"][0]["restartCount"] == 1)
+    lab.wait("reservationpolicy/workers", "Halted")
+
+
+def test_an_approved_node_is_blocked_by_a_large_pod_until_it_goes(lab):
+    lab.apply(objects.pod("large", "lab", memory=str(lab.plan()["allocatable"]["memoryBytes"] + MI)))
+    lab.wait("pod/large")
+    lab.tare("approve", "lab")
+    assert "default/large" in lab.wait_for_state("Blocked", "PodsWouldNotFit")["message"]
+    lab.kubectl("delete", "pod/large")
+    lab.wait_for_state("InSync")
+    assert lab.has_plan()
+
+
+def test_the_agent_leaves_a_rolled_back_node_alone_until_it_is_approved(lab):
+    lab.tare("rollback")
+    lab.wait_for_state("Blocked", "RolledBackByHand")
+    holds(lambda: not lab.exists(DROP_IN), 3)
+    lab.tare("approve", "lab")
+    lab.wait_for_state("InSync")
+
+
+def test_a_change_that_keeps_being_undone_is_repaired_three_times(lab):
+    for _ in range(3):
+        attempt = lab.report()["attempt"]
+        lab.run("rm", DROP_IN)
+        eventually(lambda attempt=attempt: lab.report()["attempt"] > attempt, 60)
+        lab.wait_for_state("InSync")
+    lab.run("rm", DROP_IN)
+    lab.wait_for_state("Blocked", "KeepsBeingUndone")

@@ -1,0 +1,117 @@
+"""The real agent on a made-up machine: what it reports and serves, whatever its surroundings do."""
+
+import contextlib
+import shutil
+import socket
+import threading
+
+import pytest
+
+from harness import objects
+from harness import proxy as faults
+from harness.api import POLICIES, REPORTS, path
+from harness.hosts import MEMORY, Host
+from harness.process import fetch
+from harness.tools import BIN, DEBIAN, GI, MI, eventually, holds, run
+
+QUICK = ["--node-name=a", "--sample-interval=50ms", "--window=2s", "--check-interval=200ms"]
+
+
+@pytest.fixture
+def host(tmp_path):
+    machine = Host(tmp_path, "eks")
+    machine.run_kubelet("--config=/etc/kubernetes/kubelet/config.json")
+    machine.set_cgroup("", 3 * GI)
+    machine.set_cgroup("kubepods", 2 * GI)
+    machine.set_cgroup("system.slice/kubelet.service", 100 * MI)
+    machine.write("/proc/pressure/memory", "some avg10=0.00 avg60=0.00 avg300=0.00 total=2500000\n")
+    return machine
+
+
+@pytest.fixture
+def proxy(cluster):
+    started = faults.Proxy(cluster)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def agent(cluster, fleet, reporter, daemon, host, proxy):
+    fleet.join("a", cpu="4", memory="16Gi")
+    kubeconfig = cluster.write_kubeconfig({"token": cluster.api.token}, proxy.port)
+    return daemon("tare-agent", kubeconfig, host.flag, *QUICK).ready()
+
+
+def status(api):
+    return api.get(f"{REPORTS}/a")["status"]
+
+
+def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy):
+    eventually(lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == 1280 * MI)
+    report = status(api)
+    assert (report["state"], report["reason"], report["capacity"]["memoryBytes"]) == ("Blocked", "NoSystemd", MEMORY)
+    metrics = agent.metrics()
+    for unit in ("cpu_cores", "memory_bytes", "pids", "storage_bytes"):
+        parts = metrics.one(f"tare_node_allocatable_{unit}", node="a") + sum(metrics.all(f"tare_node_reserved_{unit}"))
+        assert parts == pytest.approx(metrics.one(f"tare_node_capacity_{unit}"), abs=1e-9)
+    assert metrics.one("tare_node_daemons_memory_bytes") == GI
+    assert metrics.one("tare_node_service_memory_bytes", daemon="kubelet") == 100 * MI
+    assert metrics.one("tare_node_memory_stalled_seconds_total") == 2.5
+    eventually(lambda: "cpuMillis" in status(api)["daemons"]["peak"])
+    requests = len(proxy.seen)
+    holds(lambda: len(proxy.seen) == requests)
+
+
+def test_a_node_that_cannot_be_changed_is_blocked_and_untouched(api, fleet, agent, host):
+    before = host.files()
+    api.create(POLICIES, objects.policy())
+    fleet.wait_for("Progressing", "False", "NodesBlocked")
+    assert host.files() == before
+
+
+def test_only_chosen_pods_are_measured_and_their_series_go_with_them(api, space, agent, reporter, host):
+    host.start_pod(api, space, "other", {})
+    cgroups = {name: host.start_pod(api, space, name, {"tare.dev/measure": "true"}) for name in ("one", "two")}
+    eventually(lambda: agent.metrics().all("tare_container_memory_growth_bytes_per_second", type="anon") == [0, 0])
+    assert agent.metrics().one("tare_container_memory_bytes", pod="one", namespace=space, type="anon") == 64 * MI
+    for each in (agent, reporter):
+        run(DEBIAN / "promtool", "check", "metrics", input=each.metrics().text)
+    api.delete(path(space, "pods", "one"))
+    shutil.rmtree(host / f"/sys/fs/cgroup/{cgroups['two']}")
+    eventually(lambda: "tare_container" not in agent.metrics().text)
+
+
+def test_it_measures_and_serves_while_the_api_server_is_away(api, agent, proxy, host):
+    proxy.inject("", faults.silence, times=1000)
+    proxy.break_connections()
+    host.set_cgroup("", 4 * GI)
+    eventually(lambda: agent.metrics().one("tare_node_daemons_memory_bytes") == 2 * GI)
+    assert fetch(agent.port, "/healthz") and fetch(agent.port, "/readyz")
+    proxy.faults.clear()
+    proxy.break_connections()
+    eventually(lambda: status(api)["daemons"]["peak"]["memoryBytes"] == 2 * GI)
+
+
+def test_it_starts_and_stops_with_no_api_server(cluster, daemon, host):
+    agent = daemon("tare-agent", cluster.write_kubeconfig({"token": "x"}, port=1), host.flag, *QUICK).ready()
+    assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
+    assert agent.stop() == 0
+
+
+def test_slow_idle_and_oversized_clients_starve_nobody(agent):
+    def flood(client):
+        with contextlib.suppress(OSError):
+            client.sendall(b"GET /metrics HTTP/1.1\r\nX: " + b"x" * 50 * MI)
+
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", agent.port))) for _ in range(300)]
+        for client in clients[-40:-20]:
+            client.send(b"GET /metr")
+        threading.Thread(target=flood, args=(clients[-1],)).start()
+        assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
+
+
+@pytest.mark.parametrize("flag", ["--window=1s", "--sample-interval=soon", "--listen=9471", "--host-root=/nowhere"])
+def test_a_bad_flag_is_named(cluster, host, flag):
+    command = [BIN / "tare-agent", "--node-name=a", f"--kubeconfig={cluster.kubeconfig}", flag]
+    assert flag.split("=")[0].strip("-").replace("-root", " root") in run(*command, status=2).stderr

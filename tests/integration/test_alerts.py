@@ -1,0 +1,59 @@
+"""Every alert under `promtool test rules`: once firing, once quiet."""
+
+import re
+
+import pytest
+import yaml
+
+from harness.tools import DEBIAN, ROOT, run
+
+RULES = ROOT / "deploy/monitoring/alerts.yaml"
+ALERTS = {rule["alert"]: rule for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"]}
+NODE = {"node": "a"}
+POLICY = {"policy": "p"}
+SIZING = {"namespace": "n", "sizing": "s"}
+DAEMONS = 'tare_node_daemons_memory_bytes{node="a"}'
+RESERVED = {f'tare_node_reserved_memory_bytes{{node="a",by="{by}"}}': 50 for by in ("kube", "system", "eviction")}
+# The series that decides, a value that fires, values that do not, the alert's labels, and other series.
+CASES = {
+    "TareDaemonsNearReservation": (DAEMONS, 95, [85, 105], NODE, RESERVED),
+    "TareDaemonsOverReservation": (DAEMONS, 105, [95], NODE, RESERVED),
+    "TareNodeFailed": ('tare_node_state{node="a",state="Failed"}', 1, [0], NODE, {}),
+    "TareNodeDrifted": ('tare_node_state{node="a",state="Drifted"}', 1, [0], NODE, {}),
+    "TareRolloutStalled": ('tare_rollout_condition{policy="p",condition="Stalled"}', 1, [0], POLICY, {}),
+    "TareReportStale": ('tare_rollout_nodes{policy="p",state="Unknown"}', 2, [0], POLICY, {}),
+    "TareNodeForecastFull": ('tare_node_seconds_until_full{node="a"}', 3600, [200_000], NODE, {}),
+    "TareMappingsNearLimit": (
+        'tare_container_mappings{node="a",namespace="n",pod="p",container="c"}',
+        60_000,
+        [40_000],
+        NODE | {"namespace": "n", "pod": "p", "container": "c"},
+        {'tare_node_max_mappings{node="a"}': 65530},
+    ),
+    "TareSizingDoesNotFit": ('tare_sizing_condition{namespace="n",sizing="s",condition="Fits"}', 0, [1], SIZING, {}),
+    "TareSizingContested": (
+        'tare_sizing_condition{namespace="n",sizing="s",condition="Contested"}',
+        1,
+        [0],
+        SIZING,
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("alert", ALERTS)
+def test_an_alert_fires_only_when_it_should_and_has_a_runbook_entry(alert, tmp_path):
+    series, firing, quiet, labels, others = CASES[alert]
+    summary = re.sub(r"{{ \$labels.(\w+) }}", lambda name: labels[name[1]], ALERTS[alert]["annotations"]["summary"])
+    fired = {"exp_labels": labels | ALERTS[alert]["labels"], "exp_annotations": {"summary": summary}}
+    tests = [
+        {
+            "interval": "1m",
+            "input_series": [{"series": key, "values": f"{n}+0x60"} for key, n in (others | {series: value}).items()],
+            "alert_rule_test": [{"eval_time": "45m", "alertname": alert, "exp_alerts": [fired] * (value == firing)}],
+        }
+        for value in [firing, *quiet]
+    ]
+    (tmp_path / "test.yaml").write_text(yaml.dump({"rule_files": [str(RULES)], "tests": tests}))
+    run(DEBIAN / "promtool", "test", "rules", tmp_path / "test.yaml")
+    assert f"### {alert}\n" in (ROOT / "docs/runbook.md").read_text()

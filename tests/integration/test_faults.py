@@ -1,0 +1,153 @@
+"""The reporter behind a proxy that breaks things, and beside a second replica."""
+
+import json
+import signal
+
+import pytest
+
+from harness import proxy as faults
+from harness.api import NODES, POLICIES, REPORTS, path
+from harness.objects import policy
+from harness.tools import eventually, holds
+
+QUICK = ["--lease-duration=4s", "--watch-timeout=2s"]
+LIST = r"GET /api/v1/nodes\?limit"
+WATCH = r"GET /api/v1/nodes\?.*watch"
+GRANT = "PATCH .*/reservationpolicies/workers/status"
+ORDER = "(POST|PATCH) .*/nodereports"
+
+
+@pytest.fixture
+def proxy(cluster):
+    started = faults.Proxy(cluster)
+    yield started
+    started.close()
+
+
+def begin(fleet, names):
+    fleet.join(*names)
+    fleet.api.create(POLICIES, policy())
+    fleet.pending(*names)
+
+
+def finish(fleet, names):
+    """One node at a time, each on its first attempt."""
+    for name in names:
+        fleet.wait_for_leave(name)
+        assert fleet.spec(name)["leave"]["attempt"] == 1
+        fleet.answer(name, "InSync")
+    fleet.wait_for("Ready", "True", "InSync")
+
+
+FAULTS = {
+    "5xx on a list": (LIST, faults.reply(503)),
+    "5xx on a write": (GRANT, faults.reply(500)),
+    "a conflict": (GRANT, faults.reply(409)),
+    "a list cut short": (LIST, faults.cut_short),
+    "an event cut short": (WATCH, faults.cut_short),
+    "a page that is not JSON": (LIST, faults.reply(200, "<html>")),
+    "a silent watch": (WATCH, faults.silence),
+    "a lost reply to a grant": (GRANT, faults.lose_reply),
+    "a lost reply to an order": (ORDER, faults.lose_reply),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_rollout_outlives(fault, fleet, proxy, start_reporter):
+    proxy.inject(*FAULTS[fault], times=1 if "silent" in fault else 2)
+    start_reporter(*QUICK, port=proxy.port)
+    begin(fleet, "ab")
+    finish(fleet, "ab")
+    assert not proxy.faults
+
+
+@pytest.mark.parametrize("gone", [faults.reply(410), faults.gone_in_the_stream], ids=["status", "event"])
+def test_after_410_it_lists_again_and_drops_what_vanished(gone, api, fleet, proxy, start_reporter):
+    reporter = start_reporter(port=proxy.port)
+    begin(fleet, "ab")
+    reporter.child.send_signal(signal.SIGSTOP)
+    proxy.inject(WATCH, gone)
+    proxy.break_connections()
+    api.delete(f"{NODES}/b")
+    reporter.child.send_signal(signal.SIGCONT)
+    eventually(lambda: fleet.policy()["status"]["nodes"]["total"] == 1)
+    assert len(proxy.times(LIST)) == 2
+
+
+def test_it_waits_as_long_as_a_429_asks(proxy, start_reporter):
+    proxy.inject(LIST, faults.reply(429, "Too many requests", **{"Retry-After": "2"}))
+    start_reporter(port=proxy.port)
+    first, second = proxy.times(LIST)
+    assert second - first >= 2
+
+
+def test_it_outlives_a_restart_of_the_api_server(cluster, fleet, start_reporter):
+    start_reporter(*QUICK)
+    begin(fleet, "ab")
+    fleet.wait_for_leave("a")
+    cluster.server.kill()
+    cluster.server.start()
+    cluster.wait_until_ready()
+    finish(fleet, "ab")
+
+
+def test_it_takes_up_a_rotated_token_and_logs_none(cluster, api, fleet, start_reporter, tmp_path):
+    secrets = path("tare-system", "secrets")
+    api.create(secrets, {"metadata": {"name": "anchor"}})
+    tokens = [cluster.token("tare-reporter", ("Secret", "anchor")), cluster.token("tare-reporter")]
+    (tmp_path / "token").write_text(tokens[0])
+    reporter = start_reporter(*QUICK, "--log-level=debug", "--log-format=json", user={"tokenFile": f"{tmp_path}/token"})
+    api.delete(secrets)
+    eventually(lambda: " 401 " in reporter.log)
+    (tmp_path / "token").write_text(tokens[1])
+    begin(fleet, "a")
+    finish(fleet, "a")
+    assert not any(token in reporter.log for token in tokens)
+    assert all(json.loads(line).keys() == {"time", "level", "message"} for line in reporter.log.splitlines())
+
+
+def test_a_node_made_again_under_its_name_inherits_nothing(api, fleet, reporter):
+    begin(fleet, "a")
+    fleet.wait_for_leave("a")
+    api.delete(f"{NODES}/a")
+    fleet.join("a")
+    uid = api.get(f"{NODES}/a")["metadata"]["uid"]
+    eventually(lambda: fleet.spec("a")["nodeUID"] == uid and "leave" not in fleet.spec("a"))
+    eventually(lambda: fleet.pending("a") or fleet.spec("a")["leave"]["nodeUID"] == uid)
+
+
+def test_a_malformed_report_harms_no_other_node(api, fleet, reporter):
+    fleet.join("z")
+    eventually(lambda: fleet.spec("z"))
+    huge = 2**63 - 1
+    nonsense = {"attempt": -huge, "capacity": {"cpuMillis": huge}, "workloads": [{"memoryBytes": huge}, {}]}
+    api.patch(f"{REPORTS}/z/status", {"status": nonsense})
+    api.patch(f"{REPORTS}/z", {"spec": {"policy": {"values": {"x": [[None]]}}, "leave": {"attempt": huge}}})
+    begin(fleet, "a")
+    eventually(lambda: "leave" not in fleet.spec("z") and fleet.spec("a")["leave"])
+    eventually(lambda: fleet.policy()["status"]["nodes"]["unknown"] == 1)
+
+
+def test_a_new_leader_honours_the_grants_of_a_killed_one(fleet, start_reporter):
+    first = start_reporter(*QUICK)
+    eventually(first.leads)
+    second = start_reporter(*QUICK)
+    begin(fleet, "abc")
+    fleet.wait_for_leave("a")
+    assert not second.leads()
+    first.kill()
+    eventually(second.leads)
+    holds(lambda: fleet.with_leave() == ["a"])
+    finish(fleet, "abc")
+
+
+def test_a_leader_cut_off_from_its_lease_stops_writing_before_the_next_starts(cluster, fleet, proxy, start_reporter):
+    other = faults.Proxy(cluster)
+    first = start_reporter(*QUICK, port=proxy.port)
+    eventually(first.leads)
+    start_reporter(*QUICK, port=other.port)
+    proxy.inject("/leases", faults.reply(503), times=1000)
+    names = (f"n{i}" for i in range(10_000))
+    eventually(lambda: fleet.join(next(names)) or other.times(ORDER))
+    holds(lambda: max(proxy.times(ORDER)) < min(other.times(ORDER)))
+    other.close()

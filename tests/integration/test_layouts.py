@@ -1,0 +1,175 @@
+"""`tare status`, `apply` and `rollback` on the file trees of each kind of node."""
+
+import fcntl
+import json
+
+import pytest
+import yaml
+
+from harness.hosts import Host
+from harness.tools import MI, run, tare, tare_json
+
+MAIN = "/var/lib/kubelet/config.yaml"
+WRITTEN = {
+    "kubeadm": MAIN,
+    "eks": "/etc/kubernetes/kubelet/config.json",
+    "gke": "/home/kubernetes/kubelet-config.yaml",
+    "aks": "/etc/default/kubelet",
+    "k3s": "/var/lib/rancher/k3s/agent/etc/kubelet.conf.d/90-tare.conf",
+    "rke2": "/var/lib/rancher/rke2/agent/etc/kubelet.conf.d/90-tare.conf",
+}
+
+
+@pytest.fixture
+def host(tmp_path):
+    return Host(tmp_path, "kubeadm")
+
+
+def settings(host):
+    return {each["setting"]: (each["value"], each["setBy"]) for each in tare_json("status", host.flag)["settings"]}
+
+
+def refused(host, *flags):
+    before = host.files()
+    complaint = tare("apply", host.flag, *flags, status=3).stderr
+    assert host.files() == before
+    return complaint
+
+
+@pytest.mark.parametrize("layout", WRITTEN)
+def test_writes_one_file_where_it_takes_effect_and_takes_it_back(layout, tmp_path):
+    host = Host(tmp_path, layout)
+    original = host.files()
+    disk = settings(host)["evictionHard.nodefs.available"][0]
+    assert tare_json("status", host.flag)["state"] == "Pending"
+
+    tare("apply", host.flag)
+    assert [name for name, text in host.files().items() if original.get(name) != text] == [WRITTEN[layout]]
+    status = tare_json("status", host.flag)
+    assert status["state"] == "InSync"
+    assert status["current"]["allocatable"] == tare_json("plan", host.flag)["allocatable"]
+    assert WRITTEN[layout] in settings(host)["kubeReserved.memory"][1]
+    assert settings(host)["evictionHard.nodefs.available"][0] == disk
+
+    written = (host / WRITTEN[layout]).stat()
+    assert tare_json("apply", host.flag)["result"] == "InSync"
+    assert (host / WRITTEN[layout]).stat().st_ino == written.st_ino
+    tare("apply", host.flag, "--policy", "ack")
+    tare("rollback", host.flag)
+    assert tare_json("status", host.flag)["current"] == status["current"]
+    tare("rollback", host.flag, "--original")
+    assert host.files() == original
+
+
+def test_json_stays_json(tmp_path):
+    host = Host(tmp_path, "eks")
+    tare("apply", host.flag)
+    config = json.loads((host / WRITTEN["eks"]).read_text())
+    assert (config["kubeReserved"]["pid"], config["kubeReserved"]["ephemeral-storage"]) == ("1000", "1Gi")
+
+
+def test_comments_line_ends_mode_and_links_survive(host):
+    text = "\ufeff" + (host / MAIN).read_text().replace("\n", "\r\n")
+    host.write("/srv/kubelet.yaml", text)
+    (host / "/srv/kubelet.yaml").chmod(0o640)
+    (host / MAIN).unlink()
+    (host / MAIN).symlink_to("/srv/kubelet.yaml")
+    tare("apply", host.flag)
+    edited = (host / "/srv/kubelet.yaml").read_bytes().decode()
+    assert edited.startswith(text) and edited.count("\n") == edited.count("\r\n")
+    assert yaml.safe_load(edited)["evictionHard"]["imagefs.available"] == "15%"
+    assert (host / MAIN).is_symlink() and (host / "/srv/kubelet.yaml").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_dry_run_prints_the_diff_that_apply_makes(host, tmp_path):
+    (tmp_path / "copy").write_bytes((host / MAIN).read_bytes())
+    diff = tare("apply", host.flag, "--dry-run").stdout
+    assert not (host / "/var/lib/tare").exists()
+    run("git", "apply", "-", input=diff.replace(MAIN, "a/copy"), cwd=tmp_path)
+    tare("apply", host.flag)
+    assert (host / MAIN).read_bytes() == (tmp_path / "copy").read_bytes()
+
+
+def test_a_later_edit_outlives_the_rollback(host):
+    original = (host / MAIN).read_text()
+    tare("apply", host.flag)
+    host.append(MAIN, "maxPods: 50\n")
+    tare("rollback", host.flag, "--original")
+    assert (host / MAIN).read_text() == original + "maxPods: 50\n"
+
+
+def test_a_slightly_different_memory_total_changes_nothing(host):
+    tare("apply", host.flag)
+    host.write("/proc/meminfo", f"MemTotal: {16 * MI - 40000} kB\n")
+    assert tare_json("apply", host.flag)["result"] == "InSync"
+
+
+def test_names_a_later_drop_in(tmp_path):
+    host = Host(tmp_path, "k3s")
+    head = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
+    host.write(WRITTEN["k3s"].replace("90-tare", "zz/late"), head + "kubeReserved: {memory: 1Gi}\n")
+    assert "zz/late.conf" in refused(host)
+
+
+def test_names_a_flag_that_it_cannot_edit(host, tmp_path):
+    unit = "/etc/systemd/system/kubelet.service.d/20-own.conf"
+    host.write(unit, '[Service]\nEnvironment="KUBELET_EXTRA_ARGS=--system-reserved memory=1Gi"\n')
+    assert "--system-reserved" in refused(host) and unit in refused(host, "--force")
+    k3s = Host(tmp_path, "k3s")
+    k3s.write("/etc/rancher/k3s/config.yaml", "kubelet-arg: [kube-reserved=cpu=1]\n")
+    assert "/etc/rancher/k3s/config.yaml" in refused(k3s)
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags", "cause"),
+    [
+        ("memoryManagerPolicy: Static\nreservedMemory: [{numaNode: 0, limits: {memory: 100Mi}}]", [], "reservedMemory"),
+        ("cpuManagerPolicy: static", ["--kube-reserved=cpu=0", "--system-reserved=cpu=0"], "CPU manager"),
+        ("", ["--kube-reserved=memory=60%"], "maxReservedPercent"),
+        ("kubeReserved: &same {cpu: 1m}\nsystemReserved: *same", [], "cannot be edited safely"),
+    ],
+)
+def test_force_skips_no_validation(host, setting, flags, cause):
+    host.append(MAIN, setting + "\n")
+    assert cause in refused(host, "--force", *flags)
+
+
+def test_a_running_kubelet_needs_its_pods_read_and_a_systemd(host):
+    host.run_kubelet(f"--config={MAIN}")
+    assert "--force" in refused(host, "--no-restart")
+    assert "systemd" in refused(host, "--force")
+    tare("apply", host.flag, "--no-restart", "--force")
+
+
+def test_one_change_at_a_time(host):
+    host.write("/var/lib/tare/lock", "")
+    with (host / "/var/lib/tare/lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "in progress" in refused(host)
+        before = host.files()
+        tare("apply", host.flag, "--no-restart", "--hook")
+        assert host.files() == before
+
+
+def test_the_hook_follows_a_resize_and_keeps_what_others_did(host):
+    def after_a_boot():
+        host.write(MAIN, original)
+        tare("apply", host.flag, "--no-restart", "--hook")
+        return tare_json("status", host.flag)["current"]["allocatable"]
+
+    original = (host / MAIN).read_text()
+    assert after_a_boot() == tare_json("plan", host.flag)["allocatable"]
+    host.write("/proc/meminfo", f"MemTotal: {64 * MI} kB\n")
+    assert after_a_boot() == tare_json("plan", host.flag)["allocatable"]
+    tare("apply", host.flag, "--policy", "gke")
+    assert after_a_boot() == tare_json("plan", host.flag, "--policy", "gke")["allocatable"]
+    tare("rollback", host.flag, "--original")
+    after_a_boot()
+    assert (host / MAIN).read_text() == original
+
+
+@pytest.mark.parametrize(("file", "status"), [(MAIN, 2), ("/var/lib/tare/journal.json", 1)])
+def test_a_damaged_file_is_named_and_left_alone(host, file, status):
+    host.write(file, "{ [")
+    assert file in tare("apply", host.flag, status=status).stderr
+    assert (host / file).read_text() == "{ ["

@@ -1,0 +1,125 @@
+"""What ships beside the programs: packages, examples, the chart, the docs and set-up."""
+
+import email
+import hashlib
+import json
+import os
+import re
+import shutil
+
+import pytest
+import yaml
+
+from harness import objects
+from harness.tools import BIN, HELM, ROOT, run, tare
+
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = re.findall(r"^  ([a-z]+)  +\w", tare("--help").stdout, re.MULTILINE)
+
+
+def chart(*flags, **options):
+    return run(HELM, "template", "tare", ROOT / "deploy/helm", "--kube-version=1.34.0", *flags, **options)
+
+
+@pytest.mark.parametrize("kind", ["deb", "tar.gz"])
+def test_a_package_works_outside_the_checkout(kind, tmp_path):
+    run("sha256sum", "--check", "SHA256SUMS", cwd=ROOT / "build/packages")
+    [package] = (ROOT / "build/packages").glob(f"*.{kind}")
+    usr = tmp_path / "usr"
+    usr.mkdir()
+    run(*(["dpkg", "-x", package, tmp_path] if kind == "deb" else ["tar", "-xf", package, "-C", usr]))
+    assert "1100m" in run(usr / "bin/kubectl-tare", "plan", "--cpus=112", "--memory=448Gi", cwd="/", env={}).stdout
+    assert "rollback" in run("zcat", usr / "share/man/man1/tare.1.gz").stdout
+    complete = f". {usr}/share/bash-completion/completions/tare; COMP_WORDS=(tare plan --policy g); COMP_CWORD=3; _tare"
+    assert run("bash", "-c", complete + '; echo "${COMPREPLY[@]}"').stdout == "gke gke-1.37\n"
+
+
+@pytest.mark.parametrize("program", ["tare", "tare-agent", "tare-reporter"])
+def test_every_program_has_a_version_and_examples(program):
+    version = yaml.safe_load((ROOT / "deploy/helm/Chart.yaml").read_text())["appVersion"]
+    assert run(BIN / program, "--version").stdout == f"{program} {version}\n"
+    assert "Example" in run(BIN / program, "--help").stdout
+
+
+def examples():
+    texts = [file.read_text() for file in (ROOT / "deploy/examples").iterdir()]
+    texts += [
+        block for page in DOCS for block in re.findall(r"```yaml\n(apiVersion: tare.*?)```", page.read_text(), re.S)
+    ]
+    return [
+        *texts,
+        yaml.safe_load((ROOT / "deploy/bootstrap/cloud-init.yaml").read_text())["write_files"][0]["content"],
+    ]
+
+
+@pytest.mark.parametrize("text", examples(), ids=lambda text: yaml.safe_load(text)["metadata"]["name"])
+def test_every_example_loads_in_the_command_and_in_the_cluster(text, cluster, tmp_path):
+    (tmp_path / "nodes").write_text(json.dumps(objects.node("a", pool="vectors")))
+    if "WorkloadSizing" in text:
+        tare("size", "-f", "-", "--nodes", tmp_path / "nodes", input=text)
+    else:
+        tare("plan", "--cpus=8", "--memory=32Gi", "--policy", "-", input=text)
+    cluster.kubectl("apply", "--dry-run=server", "-f", "-", input=text)
+
+
+def test_the_crd_takes_every_preset(cluster):
+    names = [each["name"] for each in json.loads(tare("policies", "-o", "json").stdout)]
+    texts = [tare("policies", name).stdout for name in names] + [
+        json.dumps(objects.policy(f"by-{n}", preset=n)) for n in names
+    ]
+    cluster.kubectl("apply", "--dry-run=server", "-f", "-", input="\n---\n".join(texts))
+
+
+def test_the_bootstrap_examples_install_the_hook_as_it_is():
+    folder = ROOT / "deploy/bootstrap"
+    hook = re.sub(r"(?m)^#.*\n", "", (folder / "20-tare.conf").read_text())
+    cloud = yaml.safe_load((folder / "cloud-init.yaml").read_text())
+    assert hook in [each["content"] for each in cloud["write_files"]]
+    [part] = email.message_from_string((folder / "eks-user-data.mime").read_text()).get_payload()
+    assert hook in part.get_payload()
+    for script in (part.get_payload(), "#!/bin/sh\n" + cloud["runcmd"][0]):
+        run("shellcheck", "-", input=script)
+
+
+def test_the_reference_has_every_flag_and_metric_and_links_lead_somewhere():
+    reference = "".join(page.read_text() for page in DOCS)
+    helps = [tare(command, "--help").stdout for command in COMMANDS]
+    helps += [run(BIN / program, "--help").stdout for program in ("tare-agent", "tare-reporter")]
+    sources = "".join(file.read_text() for folder in ("agent", "reporter") for file in (ROOT / folder).glob("*.cpp"))
+    names = set(re.findall(r"--[a-z][a-z-]+", "".join(helps))) | set(re.findall(r'"(tare_[a-z_]+)"', sources))
+    assert len(COMMANDS) > 8 and [name for name in names if name not in reference] == []
+    for page in DOCS:
+        for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)
+
+
+def test_the_chart_refuses_an_unknown_value():
+    assert "observOnly" in chart("--set", "agent.observOnly=true", status=1).stderr
+
+
+def test_the_charts_monitoring_is_that_of_deploy_monitoring():
+    flags = [f"--set=monitoring.{key}=true" for key in ("podMonitor", "prometheusRule", "dashboards")]
+    by_kind = {each["kind"]: each for each in yaml.safe_load_all(chart(*flags).stdout)}
+    folder = ROOT / "deploy/monitoring"
+    assert by_kind["PrometheusRule"]["spec"] == yaml.safe_load((folder / "alerts.yaml").read_text())
+    assert by_kind["PodMonitor"]["spec"]["podMetricsEndpoints"][0]["honorLabels"]
+    assert by_kind["ConfigMap"]["data"] == {file.name: file.read_text() for file in folder.glob("*.json")}
+
+
+@pytest.mark.parametrize("is_intact", [True, False])
+def test_set_up_checks_the_kubernetes_that_it_downloads(is_intact, tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copytree(ROOT / ".tools/unpacked", tmp_path / ".tools/unpacked")
+    version = re.search("K8S_VERSION=(.*)", (ROOT / "scripts/setup").read_text())[1]
+    mirror = tmp_path / f"v{version}/bin/linux" / run("dpkg", "--print-architecture").stdout.strip()
+    mirror.mkdir(parents=True)
+    for name in ["kubectl", "kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"]:
+        (mirror / name).write_text(name if is_intact else "tampered")
+        (mirror / f"{name}.sha256").write_text(hashlib.sha256(name.encode()).hexdigest())
+    without_micromamba = tmp_path / "path"
+    without_micromamba.mkdir()
+    for name in set(os.listdir("/usr/bin")) - {"micromamba"}:
+        (without_micromamba / name).symlink_to(f"/usr/bin/{name}")
+    env = {"PATH": str(without_micromamba), "K8S_RELEASES": tmp_path.as_uri()}
+    done = run(tmp_path / "scripts/setup", "lab", env=env, status=0 if is_intact else 1)
+    assert (tmp_path / ".tools/kubernetes/bin/kubectl").exists() == is_intact == ("checksum" not in done.stderr)

@@ -1,0 +1,216 @@
+"""WorkloadSizings against a real API server, scheduler and controller manager, on made-up Nodes."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from harness import objects
+from harness.api import NODES, REPORTS, Refused
+from harness.objects import sizing
+from harness.tools import GI, eventually, holds
+from harness.vald import PLANNED, Vald
+
+
+@pytest.fixture
+def vald(api, space, reporter):
+    return Vald(api, space)
+
+
+def test_pods_land_two_to_a_node_and_replicas_follow_a_join(cluster, api, fleet, vald):
+    fleet.join("a", "b", pool="vectors", taints=["vectors"])
+    fleet.join("g", pool="general")
+    fleet.join("x", pool="vectors", taints=["vectors", "gpu"])
+    pool = {"nodeSelector": {"pool": "vectors"}, "tolerations": [{"key": "vectors", "operator": "Exists"}]}
+    vald.install(agents=0, resources={"requests": {"cpu": "1", "ephemeral-storage": "0"}, "limits": {"memory": "9Gi"}})
+    vald.size(sizing(pools={"agent": pool, "general": {"nodeSelector": {"pool": "general"}}}))
+    vald.wait_for("Ready", "True", "Applied")
+    sidecar, agent = vald.agents()["spec"]["template"]["spec"]["containers"]
+    assert agent["resources"] == PLANNED | {"requests": PLANNED["requests"] | {"ephemeral-storage": "0"}}
+    assert sidecar["resources"] == {"requests": {"cpu": "1m"}}
+    assert "tare" in [each["manager"] for each in vald.agents()["metadata"]["managedFields"]]
+    eventually(lambda: Counter(vald.placed()) == {"a": 2, "b": 2})
+    assert vald.gateway_range() == (2, 8)
+
+    fleet.join("c", pool="vectors", taints=["vectors"])
+    eventually(lambda: Counter(vald.placed()) == {"a": 2, "b": 2, "c": 2})
+    eventually(lambda: vald.gateway_range() == (3, 12) and vald.status()["current"] == "6 x 4800m/10308M")
+    eventually(lambda: all(len(fleet.spec(name)["measure"]) == 3 for name in "abcgx"))
+    writes = cluster.reporter_writes()
+    api.patch(vald.path("statefulsets", "vald-agent"), {"spec": {"minReadySeconds": 1}})
+    holds(lambda: cluster.reporter_writes() == writes)
+
+
+def test_recommend_writes_only_status(cluster, fleet, vald):
+    fleet.join("a")
+    vald.install()
+    vald.size(sizing(mode="Recommend"))
+    vald.wait_for("Ready", "True", "Recommended")
+    assert vald.agents()["metadata"]["generation"] == 1
+    printed = cluster.kubectl("get", "workloadsizings", "-n", vald.space).stdout
+    assert "1 x 300m/4Gi" in printed and "2 x 4800m/10308M" in printed
+
+
+def test_a_new_template_and_a_scale_down_are_held_by_default(api, fleet, vald):
+    fleet.join("a", "b")
+    vald.install()
+    template = vald.agents()["spec"]["template"]
+    vald.size(sizing(config={"allowRestart": None}))
+    vald.wait_for("Held", "True", "RestartNotAllowed")
+    assert (vald.replicas(), vald.agents()["spec"]["template"]) == (4, template)
+    vald.edit(allowRestart=True)
+    vald.wait_for("Ready", "True", "Applied")
+    api.delete(f"{NODES}/b")
+    vald.wait_for("Held", "True", "ScaleDownNotAllowed")
+    assert vald.replicas() == 4
+    vald.edit(allowScaleDown=True)
+    eventually(lambda: vald.replicas() == 2)
+
+
+def test_a_surge_upgrade_ends_at_the_size_it_began_with(api, fleet, vald):
+    fleet.join("a", "b")
+    vald.install()
+    vald.size(sizing(stabilization={"up": "2s", "down": "3s"}, config={"allowScaleDown": True}))
+    vald.wait_for("Ready", "True", "Applied")
+    generation = vald.agents()["metadata"]["generation"]
+    for old, new in ("ac", "bd"):
+        fleet.join(new)
+        api.patch(f"{NODES}/{old}", {"spec": {"unschedulable": True}})
+        time.sleep(3.2)
+        api.delete(f"{NODES}/{old}")
+    vald.wait_for("Stabilizing", "False", "AsExpected")
+    assert (vald.replicas(), vald.agents()["metadata"]["generation"]) == (4, generation)
+
+
+def test_a_drain_and_a_join_wait_out_stabilization(api, fleet, vald):
+    fleet.join("a", "b")
+    vald.install()
+    vald.size(sizing(stabilization={"up": "2s", "down": "2s"}, config={"allowScaleDown": True, "maxReplicas": 5}))
+    vald.wait_for("Ready", "True", "Applied")
+    began = time.monotonic()
+    api.patch(f"{NODES}/b", {"spec": {"unschedulable": True}})
+    eventually(lambda: vald.replicas() == 2)
+    api.delete(f"{NODES}/b")
+    fleet.join("c", "d")
+    eventually(lambda: vald.replicas() == 5)
+    assert time.monotonic() - began >= 4
+
+
+def test_an_emptied_pool_keeps_the_last_plan(api, fleet, vald):
+    fleet.join("a", pool="vectors")
+    fleet.join("g")
+    vald.install()
+    vald.size(sizing(pools={"agent": {"nodeSelector": {"pool": "vectors"}}}, config={"allowScaleDown": True}))
+    vald.wait_for("Ready", "True", "Applied")
+    spec = vald.agents()["spec"]
+    api.delete(f"{NODES}/a")
+    vald.wait_for("NodesFound", "False", "NoNodes")
+    assert vald.agents()["spec"] == spec
+
+
+def test_a_plan_that_does_not_fit_beside_the_daemon_sets_is_not_applied(api, fleet, vald):
+    fleet.join("a", allocatable={"memory": "24Gi"})
+    eventually(lambda: fleet.spec("a"))
+    uid = fleet.spec("a")["nodeUID"]
+    api.patch(f"{REPORTS}/a/status", {"status": {"nodeUID": uid, "daemonSetRequests": {"memoryBytes": 7 * GI}}})
+    vald.install()
+    vald.size(sizing())
+    assert vald.wait_for("Fits", "False", "DoesNotFit").endswith("fits is 0.53")
+    assert vald.agents()["metadata"]["generation"] == 1
+
+
+def test_measured_use_gives_a_forecast_and_keeps_the_memory_request(api, fleet, vald):
+    fleet.join("a")
+    vald.install(resources={"requests": {"memory": "15Gi"}})
+    vald.size(sizing(mode="Recommend"))
+    name = eventually(lambda: fleet.spec("a")["measure"][0]["workload"])
+    use = {"name": name, "memoryBytes": 24 * GI, "largestPodBytes": 12 * GI, "growthBytesPerSecond": 1 << 20}
+    api.patch(f"{REPORTS}/a/status", {"status": {"nodeUID": fleet.spec("a")["nodeUID"], "workloads": [use]}})
+    forecast = eventually(lambda: vald.status()["groups"][0]["forecast"])
+    assert forecast["secondsUntilFull"] == 8192 and forecast["nodesNeeded"] > 1
+    api.patch(vald.path("workloadsizings", "vald"), {"spec": {"mode": "Apply"}})
+    vald.wait_for("Held", "True", "BelowMeasuredUse")
+    assert vald.resources()["requests"] == {"cpu": "4800m", "memory": "15Gi"}
+
+
+def test_it_stops_after_the_first_revert_even_across_a_restart(api, fleet, vald, reporter, start_reporter):
+    fleet.join("a")
+    vald.install()
+    original = vald.agents()["spec"]["template"]
+    vald.size(sizing())
+    vald.wait_for("Ready", "True", "Applied")
+    reporter.stop()
+    api.patch(vald.path("statefulsets", "vald-agent"), [{"op": "replace", "path": "/spec/template", "value": original}])
+    start_reporter()
+    vald.wait_for("Contested", "True", "Reverted")
+    holds(lambda: vald.agents()["spec"]["template"] == original)
+
+
+def test_the_older_sizing_keeps_a_target_and_deleting_one_changes_nothing(api, fleet, vald):
+    fleet.join("a")
+    vald.install()
+    vald.size(sizing())
+    vald.wait_for("Ready", "True", "Applied")
+    spec = vald.agents()["spec"]
+    vald.size(sizing("another", config={"podsPerNode": 3}))
+    vald.wait_for("Contested", "True", "ClaimedByOlder", name="another")
+    for name in ("another", "vald"):
+        api.delete(vald.path("workloadsizings", name))
+    holds(lambda: vald.agents()["spec"] == spec)
+
+
+def test_a_missing_target_holds_no_other_role_up_and_a_discoverer_may_be_a_daemon_set(api, fleet, vald):
+    fleet.join("a")
+    api.create(vald.path("daemonsets"), objects.workload("DaemonSet", "vald-discoverer", "discoverer"))
+    vald.size(sizing())
+    assert "vald-agent" in vald.wait_for("TargetsFound", "False", "TargetMissing")
+    assert vald.resources("daemonsets", "vald-discoverer")["limits"] == {"cpu": "600m", "memory": "200Mi"}
+    api.create(vald.path("statefulsets"), objects.workload("StatefulSet", "vald-agent", "agent"))
+    eventually(lambda: vald.replicas() == 2)
+
+
+def test_a_dropped_affinity_member_raises_one_event(api, fleet, vald):
+    fleet.join("a")
+    vald.install()
+    term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    vald.size(sizing(config={"affinity": affinity}))
+    vald.wait_for("Ready", "True", "Applied")
+    fleet.join("b")
+    eventually(lambda: vald.replicas() == 4)
+    assert vald.agents()["spec"]["template"]["spec"]["affinity"] == affinity
+    [event] = [each for each in api.items(vald.path("events")) if each["reason"] == "AffinityOverridden"]
+    assert event["type"] == "Warning" and all(
+        word in event["message"] for word in ("agent", "default", "podAntiAffinity")
+    )
+
+
+def test_bad_specs_change_nothing(fleet, vald):
+    fleet.join("a")
+    vald.install()
+    for config in ({"resourceRatio": 0}, {"resourceRatio": 1.1}, {"podsPerNode": 0}):
+        with pytest.raises(Refused, match=next(iter(config))):
+            vald.size(sizing(config=config))
+    vald.size(sizing(config={"affinity": {"nodeAfinity": {}}}))
+    assert "nodeAfinity" in vald.wait_for("Valid", "False", "InvalidSpec")
+    assert vald.agents()["metadata"]["generation"] == 1
+
+
+@pytest.mark.parametrize("top", ["ValdRelease", "ValdOperatorRelease"])
+def test_under_an_owner_it_writes_to_the_owner(top, cluster, api, fleet, vald):
+    fleet.join("a", "b")
+    owner, values = vald.install_under(
+        cluster, top, {"agent": {"resources": {"limits": {"memory": "9Gi"}}, "name": "x"}}
+    )
+    vald.size(sizing(config={"affinity": {}}))
+    eventually(lambda: values()["gateway"]["lb"].items() >= {"minReplicas": 2, "maxReplicas": 8}.items())
+    assert values()["agent"].items() >= {"minReplicas": 4, "maxReplicas": 4, "resources": PLANNED, "name": "x"}.items()
+    assert vald.agents()["metadata"]["generation"] == 1
+    if top == "ValdRelease":
+        assert list(values()["agent"]["affinity"]["podAntiAffinity"].values()) == [[], []]
+    else:
+        vald.wait_for("OwnerLimited", "True", "OwnerCannotExpress")
+    vald.wait_for("Contested", "False", "AsExpected")
+    generation = api.get(owner)["metadata"]["generation"]
+    api.patch(vald.path("statefulsets", "vald-agent"), {"spec": {"replicas": 4}})
+    holds(lambda: api.get(owner)["metadata"]["generation"] == generation)
