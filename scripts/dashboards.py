@@ -101,7 +101,9 @@ def workloads() -> list[Panel]:
         Panel("Memory by pod, less the cache", "bytes", {pod: by_pod("memory_bytes", ', type!="cache"')}),
         Panel("Growth, less the cache", "binBps", {pod: by_pod("memory_growth_bytes_per_second", ', type!="cache"')}),
         Panel("Time until a pod passes its request", "dtdurations", {pod: until}),
-        Panel("Time until a node is full", "dtdurations", {"{{node}}": once(f"tare_node_seconds_until_full{{{NODE}}}")}),
+        Panel(
+            "Time until a node is full", "dtdurations", {"{{node}}": once(f"tare_node_seconds_until_full{{{NODE}}}")}
+        ),
         Panel("Mapped files", "bytes", {"{{size}}": files}),
         Panel("Mappings", "short", {pod: by_pod("mappings"), "limit": f"min(tare_node_max_mappings{{{NODE}}})"}),
         Panel("Replicas", "short", {"{{sizing}} {{role}}/{{group}}: {{source}}": replicas}),

@@ -1,0 +1,30 @@
+"""Measures Tare beside a peer, and says which targets hold. Run it with `make bench [BENCH="plan agent ..."]`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import agent
+import churn
+import plan
+import reporter
+
+BENCHMARKS = {"plan": plan.measure, "agent": agent.measure, "churn": churn.measure, "reporter": reporter.measure}
+
+
+def main() -> int:
+    if not set(sys.argv[1:]) <= BENCHMARKS.keys():
+        print(f"choose from: {' '.join(BENCHMARKS)}", file=sys.stderr)
+        return 2
+    missed = 0
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n{name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            for figure in BENCHMARKS[name](Path(folder)):
+                print(figure, flush=True)
+                missed += not figure.holds
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
