@@ -12,7 +12,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -D_FORTIFY_SOURCE=2")
+# The programs mostly sleep, so small code is worth more than fast code: less of it is resident, and less goes cold.
+set(CMAKE_CXX_FLAGS_RELEASE "-Os -D_FORTIFY_SOURCE=2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -22,6 +23,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
                     -fstack-protector-strong -ffunction-sections -fdata-sections)
 add_compile_definitions(_GLIBCXX_ASSERTIONS JSON_USE_IMPLICIT_CONVERSIONS=0 TARE_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections -Wl,-z,relro,-z,now)
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-Wl,--fatal-warnings,-z,pack-relative-relocs" TARE_PACK_RELOCATIONS)
+if(TARE_PACK_RELOCATIONS)
+  # OpenSSL's tables would otherwise keep half a megabyte of relocations resident.
+  add_link_options(-Wl,-z,pack-relative-relocs)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these inside std::optional and std::string, on correct code.
   add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)

@@ -15,7 +15,7 @@ struct Options {
   std::string kubelet_config_dir;
   std::string sample_interval = "15s";
   std::string window = "30m";
-  std::string check_interval = "30s";
+  std::string check_interval = "1m";
   std::string timeout = "120s";
   std::string settle = "10s";
   bool observe_only = false;

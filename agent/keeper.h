@@ -59,6 +59,7 @@ class Keeper {
   Bus bus_;
   k8s::EventRecorder events_;
   std::string grant_;  ///< the last leave used, for when the journal cannot be written
+  std::optional<host::Process> kubelet_;
   std::optional<cluster::Node> node_;
   std::optional<host::ProcessId> node_read_under_;
 };

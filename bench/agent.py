@@ -57,8 +57,10 @@ def measure(_: Path) -> Iterator[Figure]:
     with Lab() as lab:
         lab.sh(f"echo 'maxPods: 120' >>{MAIN_FILE}")
         lab.restart_kubelet()
-        # As with the defaults, the agent looks at the kubelet's files once for every two samples.
-        lab.install("--sample-interval=1s", "--window=30s", "--check-interval=2s")
+        # As with the defaults, the agent looks at the kubelet's files once for every four samples.
+        lab.install("--sample-interval=1s", "--window=30s", "--check-interval=4s")
+        lab.apply(objects.policy())
+        lab.wait("reservationpolicy/workers")
         contest = Contest(lab)
 
         map_and_touch(lab, 64)

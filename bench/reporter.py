@@ -122,7 +122,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         for nodes in (500, 5000):
             trial.grow_to(nodes)
             runs = [(trial.download(), *trial.restart()) for _ in range(3)]
-            download, ready, peak = map(statistics.median, zip(*runs, strict=True))
+            download, ready, peak = (statistics.median(run[i] for run in runs) for i in range(3))
             yield Figure(
                 f"{nodes} nodes: restart to ready", ready, "s", 2 * download, f"(2 x download, {download:.2f})"
             )

@@ -82,7 +82,7 @@ std::string Cgroups::folder(std::string_view controller, std::string_view path) 
 }
 
 std::string Cgroups::read(std::string_view controller, std::string_view path, std::string_view name) const {
-  return read_at(AT_FDCWD, fmt::format("{}/{}", folder(controller, path), name).c_str());
+  return files_.read(fmt::format("{}/{}", folder(controller, path), name));
 }
 
 std::optional<std::string> Cgroups::pods() const {
@@ -108,7 +108,7 @@ Usage Cgroups::usage(std::string_view path) const {
   }
   auto tasks = posix::to_integer(read("pids", path, "pids.current"));
   if (!tasks && path.empty()) {  // the very top has no count of its own
-    const std::string load = read_at(AT_FDCWD, root_.kernel_path("/proc/loadavg").c_str());
+    const std::string load = files_.read(root_.kernel_path("/proc/loadavg"));
     if (const auto fields = posix::split(load, " /"); fields.size() > 4) tasks = posix::to_integer(fields[4]);
   }
   if (tasks) usage.tasks = Pids{*tasks};
@@ -121,7 +121,7 @@ std::optional<Pids> Cgroups::pid_limit(std::string_view path) const {
 }
 
 std::optional<std::chrono::microseconds> Cgroups::memory_stall() const {
-  const auto stall = parse_stall(read_at(AT_FDCWD, root_.kernel_path("/proc/pressure/memory").c_str()));
+  const auto stall = parse_stall(files_.read(root_.kernel_path("/proc/pressure/memory")));
   return stall ? std::optional(std::chrono::microseconds(*stall)) : std::nullopt;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/kernel_files.h"
 #include "host/procfs.h"
 #include "posix/descriptor.h"
 #include "posix/root.h"
@@ -57,6 +58,7 @@ class Cgroups {
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
   [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
 
+  mutable KernelFiles files_;
   posix::Root root_;
   bool v2_;
 };

@@ -79,16 +79,26 @@ struct Connection::State {
     start([&](const ErrorCode& error, std::size_t count) {
       outcome = error;
       size = count;
+      timer.cancel();
+    });
+    // Not run_until, which wakes every second for as long as a watch is quiet.
+    timer.expires_at(limit.deadline);
+    timer.async_wait([this](const ErrorCode& cancelled) {
+      if (!cancelled) io.stop();
     });
     {
       const std::stop_callback on_stop(limit.stop, [this] { io.stop(); });
-      io.run_until(limit.deadline);
+      io.run();
     }
     if (!outcome) {
       ErrorCode ignored;
       stream.lowest_layer().close(ignored);
-      io.restart();
-      io.run();
+      timer.cancel();
+      // The timer may have fired already, and then it stops one run.
+      while (!outcome) {
+        io.restart();
+        io.run();
+      }
       fail(limit.stop.stop_requested() ? "stopped" : "timed out");
     }
     if (*outcome) fail(describe(*outcome));
@@ -122,6 +132,7 @@ struct Connection::State {
   std::string prefix;
   std::shared_ptr<TlsContext> tls;
   asio::io_context io{1};
+  asio::steady_timer timer{io};
   asio::ssl::stream<asio::ip::tcp::socket> stream;
   boost::beast::flat_buffer buffer;
   std::optional<http::response_parser<http::buffer_body>> parser;

@@ -7,7 +7,7 @@
 namespace tare::kubelet {
 
 Content Files::read(const std::string& path) const {
-  const auto supposed = supposed_.find(root_.follow(path));
+  const auto supposed = supposed_.empty() ? supposed_.end() : supposed_.find(root_.follow(path));
   return supposed != supposed_.end() ? supposed->second : root_.read(path);
 }
 

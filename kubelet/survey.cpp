@@ -40,16 +40,20 @@ cluster::Node get_node(k8s::Client& client, const std::string& name) {
 
 }  // namespace
 
-Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing) {
+Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing,
+                   const std::optional<host::Process>& last_seen) {
   const Files files(root);
-  const auto process = find_kubelet_process(root);
+  const auto process = last_seen && host::cpu_time_of(root, last_seen->id) ? last_seen : find_kubelet_process(root);
   Survey survey{.hints = hints,
                 .installation = find_installation(files, hints, process),
                 .original_files = without_tare(root, standing.owned)};
   const Installation& now = survey.installation;
   survey.machine = host::read_totals(root, now.state_folder);
   survey.configured = read_configuration(files, now, now.flags);
-  survey.running = process ? read_configuration(files, now, now.running_flags) : survey.configured;
+  const bool runs_as_configured =
+      !process || std::equal(now.flags.begin(), now.flags.end(), now.running_flags.begin(), now.running_flags.end(),
+                             [](const Flag& a, const Flag& b) { return a.name == b.name && a.value == b.value; });
+  survey.running = runs_as_configured ? survey.configured : read_configuration(files, now, now.running_flags);
   survey.original_installation =
       standing.owned.empty() ? now : find_installation(survey.original_files, hints, process);
   survey.original = standing.owned.empty() ? survey.configured

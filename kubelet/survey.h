@@ -26,7 +26,9 @@ struct Survey {
   [[nodiscard]] const posix::Root& root() const { return original_files.root(); }
 };
 
-[[nodiscard]] Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing);
+/// Finding the kubelet means reading all of /proc; the process of an earlier survey spares that, if it still runs.
+[[nodiscard]] Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing,
+                                 const std::optional<host::Process>& last_seen = std::nullopt);
 
 /// What the API server says of one node.
 struct ClusterView {

@@ -33,17 +33,21 @@ std::string Root::follow(std::string_view path) const {
   push(path);
 
   std::string done;
-  std::array<char, PATH_MAX> target{};
+  std::array<char, PATH_MAX> target;
+  bool is_missing = false;  // then nothing below it can be a link
   for (int links = 0; !todo.empty();) {
     const std::string name = std::move(todo.back());
     todo.pop_back();
     if (name == ".") continue;
     if (name == "..") {
       if (!done.empty()) done.erase(done.rfind('/'));
+      is_missing = false;
       continue;
     }
-    const auto length = ::readlink(fmt::format("{}{}/{}", prefix_, done, name).c_str(), target.data(), target.size());
+    const auto length =
+        is_missing ? 0 : ::readlink(fmt::format("{}{}/{}", prefix_, done, name).c_str(), target.data(), target.size());
     if (length <= 0) {
+      is_missing = is_missing || errno == ENOENT;
       done.append("/").append(name);
       continue;
     }
@@ -57,9 +61,14 @@ std::string Root::follow(std::string_view path) const {
   return done.empty() ? "/" : done;
 }
 
-std::optional<std::string> Root::read(std::string_view path) const { return read_file(locate(path)); }
-bool Root::exists(std::string_view path) const { return posix::exists(locate(path)); }
-bool Root::is_folder(std::string_view path) const { return posix::is_folder(locate(path)); }
-std::vector<std::string> Root::list(std::string_view path) const { return list_folder(locate(path)); }
+// In the process's own file system the kernel follows the links, and far faster.
+std::string Root::to_read(std::string_view path) const {
+  return is_own() && path.starts_with('/') ? std::string(path) : locate(path);
+}
+
+std::optional<std::string> Root::read(std::string_view path) const { return read_file(to_read(path)); }
+bool Root::exists(std::string_view path) const { return posix::exists(to_read(path)); }
+bool Root::is_folder(std::string_view path) const { return posix::is_folder(to_read(path)); }
+std::vector<std::string> Root::list(std::string_view path) const { return list_folder(to_read(path)); }
 
 }  // namespace tare::posix

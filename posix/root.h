@@ -31,6 +31,8 @@ class Root {
   [[nodiscard]] bool is_own() const { return prefix_.empty(); }
 
  private:
+  [[nodiscard]] std::string to_read(std::string_view path) const;
+
   std::string prefix_;
 };
 
