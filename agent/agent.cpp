@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 
 #include "agent/exposition.h"
 #include "agent/keeper.h"
@@ -23,6 +24,13 @@ Span read_span(const char* flag, const Json& text) {
   const Span span = field.parse(cluster::parse_duration);
   if (span <= Span(0)) field.refuse("must be above zero");
   return span;
+}
+
+std::set<std::string_view> workloads_in(const Samples& samples) {
+  std::set<std::string_view> names;
+  for (const ContainerSample& each : samples.containers)
+    names.insert(each.subject.workloads.begin(), each.subject.workloads.end());
+  return names;
 }
 
 /// Three loops share one lock: sampling, tending the node, and serving. None waits for the API server but the second.
@@ -102,10 +110,16 @@ class Agent {
          due = std::max(due + sample_interval_, Clock::now())) {
       std::unique_lock lock(mutex_);
       auto subjects = choose_subjects(pods_, orders_.spec.measure);
+      const bool is_informed = pods_listed_ && !orders_.spec.node_uid.empty();
       lock.unlock();
       try {
-        Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now())};
+        Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now()), is_informed};
         lock.lock();
+        // The reporter may be holding a change until a workload is measured.
+        if (workloads_in(fresh) != workloads_in(samples_)) {
+          must_tend_ = true;
+          wake_.notify_one();
+        }
         samples_ = std::move(fresh);
         sampled_at_ = Clock::now();
       } catch (const std::exception& error) {
@@ -149,6 +163,8 @@ class Agent {
     condition_ = condition;
     if (condition.report.node_uid.empty() || !pods_listed_) return true;
     Json status = build_status(condition, samples_, pod_list());
+    // An agent that has just started must not report that the pods have gone.
+    if (!samples_.knows_what_to_measure) status["workloads"] = document::items_at(written_, {"workloads"});
     const News news = compare_status(written_, status);
     const Time now = cluster::now();
     const auto age = now - reported_;

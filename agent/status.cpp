@@ -83,6 +83,7 @@ News compare_status(const Json& written, const Json& now) {
     if (key != "daemons" && key != "workloads" && key != "message" && at(written, {key}) != value)
       return News::Standing;
   }
+  if (at(written, {"workloads"}).size() != at(now, {"workloads"}).size()) return News::Standing;
   // What the daemons use from one moment to the next is for Prometheus; their peak is news.
   const bool moved = has_moved(at(written, {"daemons", "peak"}), at(now, {"daemons", "peak"}), "") ||
                      has_moved(at(written, {"workloads"}), at(now, {"workloads"}), "");

@@ -11,6 +11,7 @@ namespace tare::agent {
 struct Samples {
   NodeSample node;
   std::vector<ContainerSample> containers;
+  bool knows_what_to_measure = false;  ///< it was taken with the pods and the NodeReport at hand
 };
 
 /// A NodeReport's status, less its time.

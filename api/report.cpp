@@ -41,6 +41,7 @@ Json write_spec(const ReportSpec& spec) {
   Json written{{"nodeUID", spec.node_uid}};
   if (spec.policy) {
     written["policy"] = {{"name", spec.policy->name}, {"revision", spec.policy->revision}};
+    if (spec.policy->is_late) written["policy"]["late"] = true;
     if (!spec.policy->values.is_null()) written["policy"]["values"] = spec.policy->values;
   }
   if (spec.leave) {
@@ -74,6 +75,8 @@ ReportSummary summarise_report(const Json& object) {
   ReportSummary summary{owners.empty() ? "" : text_at(owners[0], {"uid"}), digest(at(object, {"spec"})),
                         read_standing(object), read_resources(at(object, {"status", "capacity"})),
                         read_resources(at(object, {"status", "daemonSetRequests"}))};
+  summary.policy = text_at(object, {"spec", "policy", "name"});
+  summary.is_late = document::is_true_at(object, {"spec", "policy", "late"});
   for (const Json& each : items_at(object, {"status", "workloads"})) {
     summary.workloads.emplace_back(text_at(each, {"name"}), sizing::Use{{bounded_at(each, "memoryBytes")},
                                                                         {bounded_at(each, "largestPodBytes")},

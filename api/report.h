@@ -18,7 +18,8 @@ inline constexpr std::string_view kApprovalAnnotation = "tare.dev/approved";
 struct Assignment {
   std::string name;
   std::string revision;
-  Json values;  ///< null for Restore
+  Json values;           ///< null for Restore
+  bool is_late = false;  ///< the node was past its start when it came under this policy, so it is not a new node
 };
 
 /// Pods to measure, and the name to report them under.
@@ -48,6 +49,8 @@ struct ReportSummary {
   Resources capacity;
   Resources daemon_set_requests;
   std::vector<std::pair<std::string, sizing::Use>> workloads;
+  std::string policy;
+  bool is_late = false;
 };
 
 [[nodiscard]] ReportSummary summarise_report(const Json& object);

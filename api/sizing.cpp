@@ -183,6 +183,7 @@ class SizingReader {
     if (draft.method == Method::Follow && draft.group.follow.role.empty()) role["follow"].refuse("is missing");
     named_pools_.insert({draft.pool, draft.fallback_pool});
     require_pool(role["pool"]);
+    require_pool(role["fallbackPool"]);
     if (!draft.enabled) return;
 
     auto groups = role["roleGroups"].members();

@@ -28,11 +28,13 @@ kubelet::Verifier::Limits read_limits(const Options& options) {
   return limits;
 }
 
+enum class Purpose { Apply, Hook, Rollback };
+
 class NodeChange {
  public:
-  NodeChange(const Options& options, bool is_hook)
+  NodeChange(const Options& options, Purpose purpose)
       : options_(options),
-        is_hook_(is_hook),
+        purpose_(purpose),
         root_(options.host_root),
         systemd_(root_),
         limits_(read_limits(options)) {}
@@ -51,12 +53,17 @@ class NodeChange {
 
     auto transaction = kubelet::Transaction::begin(
         {root_, systemd_, [this] { return observe(); }, [](std::string_view step) { tell("step", step); }, limits_});
-    if (!transaction || (is_hook_ && is_guarded(*transaction))) return step_aside();
+    if (!transaction || must_leave_to_guard(*transaction)) return step_aside();
     if (transaction->journal().pending) {
       access_.emplace(options_, survey_node(options_, root_, {}));
-      const auto earlier = transaction->recover(!options_.no_restart);
-      if (earlier && earlier->kind != Outcome::Kind::Applied) tell("earlier change", "undone: " + earlier->message);
+      const auto earlier = transaction->recover(!options_.no_restart, purpose_ != Purpose::Rollback);
+      const bool is_undone = earlier && earlier->kind != Outcome::Kind::Applied;
+      if (is_undone) tell("earlier change", "undone: " + earlier->message);
       if (transaction->journal().pending) return Exit::Failed;
+      if (is_undone && purpose_ == Purpose::Rollback && !options_.original) {
+        transaction->amend([](kubelet::Journal& edited) { edited.standing.held = true; });
+        return earlier->kind == Outcome::Kind::Failed ? Exit::Failed : report("Applied", "undid the unfinished change");
+      }
     }
     const auto proposal = propose(transaction->journal().standing, choose);
     if (!proposal) return Exit::Done;
@@ -99,14 +106,17 @@ class NodeChange {
                                            journal.standing.owned != proposal.change.result.owned);
   }
 
-  static bool is_guarded(const kubelet::Transaction& transaction) {
+  // Without a restart, ending an unverified change would only disarm its guard.
+  [[nodiscard]] bool must_leave_to_guard(const kubelet::Transaction& transaction) const {
     const auto& pending = transaction.journal().pending;
-    return pending && !pending->unit.empty() && transaction.marker() == kubelet::Marker::Armed;
+    return options_.no_restart && pending && !pending->unit.empty() && transaction.marker() == kubelet::Marker::Armed &&
+           (purpose_ == Purpose::Hook || kubelet::find_kubelet_process(root_));
   }
 
   [[nodiscard]] Exit step_aside() const {
-    tell(is_hook_ ? "note" : "refused", "another change of this node is in progress; nothing was changed");
-    return is_hook_ ? Exit::Done : Exit::Refused;
+    const bool is_hook = purpose_ == Purpose::Hook;
+    tell(is_hook ? "note" : "refused", "another change of this node is in progress; nothing was changed");
+    return is_hook ? Exit::Done : Exit::Refused;
   }
 
   [[nodiscard]] kubelet::Observation observe() const {
@@ -149,7 +159,7 @@ class NodeChange {
   }
 
   const Options& options_;
-  bool is_hook_;
+  Purpose purpose_;
   posix::Root root_;
   Systemctl systemd_;
   kubelet::Verifier::Limits limits_;
@@ -168,7 +178,7 @@ Exit run_apply(const Options& options) {
   const bool is_hook = options.hook || (options.no_restart && runs_before_the_kubelet(posix::Root(options.host_root)));
   std::optional<Goal> chosen;  // read once: the policy may come from standard input
   if (!is_hook) chosen = chosen_goal(options, kubelet::Actor::Command);
-  return NodeChange(options, is_hook).run([&](const kubelet::Standing& standing) {
+  return NodeChange(options, is_hook ? Purpose::Hook : Purpose::Apply).run([&](const kubelet::Standing& standing) {
     // The hook's own policy holds only until someone else has changed the node, or rolled it back.
     if (is_hook && standing.applied && (standing.held || standing.applied->by != kubelet::Actor::Hook)) {
       return standing_goal(*standing.applied);
@@ -181,7 +191,7 @@ Exit run_apply(const Options& options) {
 }
 
 Exit run_rollback(const Options& options) {
-  return NodeChange(options, false).run([&](const kubelet::Standing& standing) -> std::optional<Goal> {
+  return NodeChange(options, Purpose::Rollback).run([&](const kubelet::Standing& standing) -> std::optional<Goal> {
     if (options.original && standing.applied) return kubelet::original_goal(kubelet::Actor::Command);
     if (!options.original && standing.previous) return kubelet::rollback_goal(*standing.previous);
     tell("note", standing.owned.empty() ? "Tare has no change on this node; nothing to do"

@@ -1,11 +1,11 @@
 #include "host/totals.h"
 
 #include <fmt/format.h>
-#include <sys/statvfs.h>
 
 #include <algorithm>
 #include <stdexcept>
 
+#include "host/disk.h"
 #include "host/procfs.h"
 #include "posix/file.h"
 #include "posix/text.h"
@@ -44,16 +44,6 @@ Bytes read_huge_pages(const posix::Root& root) {
   return total;
 }
 
-// Before the kubelet's first start its folder is missing, and will be made on the file system above it.
-std::optional<std::int64_t> read_storage(std::string path) {
-  struct statvfs disk {};
-  while (::statvfs(path.c_str(), &disk) != 0) {
-    if (path == posix::parent_of(path)) return std::nullopt;
-    path = posix::parent_of(path);
-  }
-  return disk.f_blocks > 0 ? std::optional(static_cast<std::int64_t>(disk.f_blocks * disk.f_frsize)) : std::nullopt;
-}
-
 }  // namespace
 
 reservation::Machine read_totals(const posix::Root& root, std::string_view kubelet_folder) {
@@ -65,7 +55,8 @@ reservation::Machine read_totals(const posix::Root& root, std::string_view kubel
   machine.capacity[Resource::Memory] =
       needed(parse_keyed(kernel_text(root, kMeminfo), "MemTotal"), kKi, root.kernel_path(kMeminfo), "MemTotal");
   machine.capacity[Resource::Pid] = read_pid_capacity(root);
-  machine.capacity[Resource::Storage] = read_storage(root.locate(kubelet_folder));
+  if (const auto bytes = read_disk(root, kubelet_folder).bytes.total; bytes > 0)
+    machine.capacity[Resource::Storage] = bytes;
   machine.huge_pages = read_huge_pages(root);
   return machine;
 }

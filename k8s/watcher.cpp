@@ -44,6 +44,7 @@ void follow(const std::stop_token& stop, Client& client, const std::string& path
         state.expired();
       } else {
         handlers.failed(error.what());
+        if (error.status() == ApiError::kForbidden && handlers.forbidden) handlers.forbidden();
       }
       if (!listing && lasted()) backoff.reset();
       pause(backoff.next(error.retry_after()), stop);

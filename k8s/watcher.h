@@ -49,6 +49,7 @@ class Watcher {
     WatchState::OnChange changed;
     std::function<void()> synced;  ///< after each whole list
     std::function<void(const std::string&)> failed;
+    std::function<void()> forbidden;  ///< after `failed`, if that was a 403; may be empty
   };
 
   /// The server is asked to end each watch within `length`; one that stays silent past that is abandoned.

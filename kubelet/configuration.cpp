@@ -15,6 +15,18 @@ using document::text_at;
 using reservation::Group;
 using reservation::kGroups;
 
+std::optional<std::string> find_flaw(const Json& layer) {
+  if (text_at(layer, {"apiVersion"}).empty() || at(layer, {"kind"}) != "KubeletConfiguration") {
+    return "lacks the apiVersion or the kind of a KubeletConfiguration";
+  }
+  for (const Group group : kGroups) {
+    for (const Json& value : at(layer, {names_of(group).field})) {
+      if (value.is_number()) return fmt::format("has {} without quotes in {}", value.dump(), names_of(group).field);
+    }
+  }
+  return std::nullopt;
+}
+
 class Layers {
  public:
   void add_file(const Files& files, const std::string& path, bool is_main) {
@@ -23,6 +35,7 @@ class Layers {
     result.files.push_back(path);
     const Json layer = document::parse_first(text.value_or(""), path);
     if (!layer.is_null() && !layer.is_object()) throw std::invalid_argument(path + ": not a KubeletConfiguration");
+    if (auto flaw = find_flaw(layer)) result.flaws[path] = std::move(*flaw);
     // The defaults come with a main file, and only while it has no thresholds of its own.
     if (is_main && (at(layer, {"evictionHard"}).is_null() || at(layer, {"mergeDefaultEvictionSettings"}) == true)) {
       add({{"evictionHard", reservation::default_eviction()}}, "the kubelet's default");

@@ -17,6 +17,7 @@ struct Configuration {
   std::vector<std::string> files;  ///< every file that was read
 
   // What decides whether a change is safe.
+  Labels flaws;  ///< by file, what would stop the kubelet in it
   bool static_cpu_manager = false;
   bool strict_cpu_reservation = false;
   std::optional<Bytes> static_memory;                  ///< the sum of reservedMemory, under the Static memory manager

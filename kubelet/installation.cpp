@@ -42,6 +42,18 @@ std::vector<Flag> flags_of(const host::Process& process) {
   return parse_flags(words);
 }
 
+// The kubelet's part of `env A=b kubelet ...` or `sh -c "exec kubelet ..."`; empty if there is none.
+std::vector<Word> unwrap(const std::vector<Word>& command) {
+  std::vector<Word> words;
+  for (const Word& word : command) {
+    for (const auto piece : posix::split(word.text, " \t")) {
+      if (words.empty() && piece != "kubelet" && !(piece.starts_with('/') && piece.ends_with("/kubelet"))) continue;
+      words.push_back({std::string(piece), word.source, word.in_environment_file && piece == word.text});
+    }
+  }
+  return words;
+}
+
 std::string rancher_flavour(const Files& files, const Installation& found) {
   for (std::string flavour : {"k3s", "rke2"}) {
     const bool by_folder =
@@ -140,6 +152,8 @@ Installation find_installation(const Files& files, const Hints& hints, const std
     found.flags = parse_flags(unit->command);
   } else if (!flavour.empty() && (!process || process->name != "kubelet")) {
     describe_rancher(files, flavour, unit ? parse_flags(unit->command) : std::vector(found.flags), found);
+  } else if (unit && !process) {
+    found.flags = parse_flags(unwrap(unit->command));
   }
   read_paths(unit ? unit->working_folder : "/", found);
 
@@ -148,8 +162,14 @@ Installation find_installation(const Files& files, const Hints& hints, const std
         std::find_if(kMainFiles.begin(), kMainFiles.end(), [&](auto p) { return files.root().exists(p); });
     if (known != kMainFiles.end()) found.config_file = *known;
   }
-  if (!hints.config_file.empty()) found.config_file = hints.config_file;
-  if (!hints.config_folder.empty()) found.config_folder = hints.config_folder;
+  const auto take_hint = [&](const char* flag, const std::string& hint, std::string& path) {
+    if (hint.empty()) return;
+    const bool is_read = !path.empty() && files.root().follow(hint) == files.root().follow(path);
+    if (!found.flags.empty() && !is_read) found.unread_hints.push_back(fmt::format("{}={}", flag, hint));
+    path = hint;
+  };
+  take_hint("--config", hints.config_file, found.config_file);
+  take_hint("--config-dir", hints.config_folder, found.config_folder);
   found.node_name = flag_value(found.flags, "hostname-override").value_or("");
   if (found.node_name.empty()) found.node_name = host_name(files.root());
   for (char& c : found.node_name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

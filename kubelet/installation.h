@@ -33,6 +33,7 @@ struct Installation {
   std::string kubeconfig;
   std::string state_folder = "/var/lib/kubelet";
   std::string node_name;
+  std::vector<std::string> unread_hints;  ///< as the flags that the kubelet would need, and lacks
 
   [[nodiscard]] bool found() const {
     return process || !unit.empty() || !config_file.empty() || !config_folder.empty();

@@ -32,6 +32,22 @@ std::vector<std::string> edited_since_start(const Survey& survey) {
   return edited;
 }
 
+// Tare's own drop-in counts as absent once it cannot be read, so that Tare can still replace or remove it.
+Files without_damage(const posix::Root& root, const std::vector<FileChange>& owned) {
+  Files files(root);
+  for (const FileChange& file : owned) {
+    if (file.kind != FileChange::Kind::DropIn) continue;
+    const Content content = root.read(file.path);
+    try {
+      if (content && content != file.after)
+        static_cast<void>(read_configuration(files, {.config_file = file.path}, {}));
+    } catch (const std::invalid_argument&) {
+      files.suppose(file.path, std::nullopt);
+    }
+  }
+  return files;
+}
+
 cluster::Node get_node(k8s::Client& client, const std::string& name) {
   const auto node = client.get("/api/v1/nodes/" + k8s::escape(name));
   if (!node) throw k8s::ApiError("there is no Node named " + name, k8s::ApiError::kNotFound);
@@ -42,7 +58,7 @@ cluster::Node get_node(k8s::Client& client, const std::string& name) {
 
 Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing,
                    const std::optional<host::Process>& last_seen) {
-  const Files files(root);
+  const Files files = without_damage(root, standing.owned);
   const auto process = last_seen && host::cpu_time_of(root, last_seen->id) ? last_seen : find_kubelet_process(root);
   Survey survey{.hints = hints,
                 .installation = find_installation(files, hints, process),

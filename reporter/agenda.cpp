@@ -16,6 +16,15 @@ void Agenda::add(const std::string& name, Clock::duration delay) {
   if (old == due_.end() || (due < old->second && !failing_.contains(name))) schedule(name, due);
 }
 
+Clock::time_point Agenda::next() const {
+  return queue_.empty() ? Clock::time_point::max() : std::max(queue_.begin()->first, resume_at_);
+}
+
+void Agenda::back_off(std::chrono::seconds at_least) {
+  if (Clock::now() - resume_at_ > std::chrono::seconds(2)) backoff_.reset();
+  resume_at_ = Clock::now() + backoff_.next(at_least);
+}
+
 void Agenda::run_one(const std::function<void(const std::string&)>& work) {
   if (next() > Clock::now()) return;
   const std::string name = queue_.begin()->second;

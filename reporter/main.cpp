@@ -13,7 +13,7 @@ int main(int argc, char** argv) try {
   app.add_option("--lease-namespace", o.lease_namespace, "Where the election's Lease is; default the reporter's own");
   app.add_option("--lease-duration", o.lease_duration, "How long a dead leader is waited for")->capture_default_str();
   app.add_option("--taint-deadline", o.taint_deadline,
-                 "Lift a startup taint this long after the node joined, come what may")
+                 "A node's start ends this long after it joined: its startup taint is lifted, come what may")
       ->capture_default_str();
   app.add_option("--watch-timeout", o.watch_timeout, "Renew each watch within this time")->capture_default_str();
   app.add_option("--qps", o.requests_per_second, "Requests a second to the API server")

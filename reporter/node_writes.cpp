@@ -26,16 +26,20 @@ void write_report(k8s::Client& client, const cluster::Node& node, std::optional<
   }
   summary->spec_digest = digest;
   summary->owner_uid = node.uid;
+  summary->policy = spec.policy ? spec.policy->name : "";
+  summary->is_late = spec.policy && spec.policy->is_late;
 }
 
 void lift_startup_taint(k8s::Client& client, const cluster::Node& node) {
-  const auto found = std::find_if(node.taints.begin(), node.taints.end(),
-                                  [](const auto& t) { return t.key == rollout::kStartupTaint; });
-  const std::string taint = fmt::format("/spec/taints/{}", found - node.taints.begin());
-  client.patch("/api/v1/nodes/" + node.name, k8s::Client::Patch::Operations,
-               Json::array({{{"op", "test"}, {"path", "/metadata/uid"}, {"value", node.uid}},
-                            {{"op", "test"}, {"path", taint + "/key"}, {"value", rollout::kStartupTaint}},
-                            {{"op", "remove"}, {"path", taint}}}));
+  Json operations = Json::array({{{"op", "test"}, {"path", "/metadata/uid"}, {"value", node.uid}}});
+  // Once for each effect that it has, and from the end, so that the indexes hold.
+  for (std::size_t i = node.taints.size(); i-- > 0;) {
+    if (node.taints[i].key != rollout::kStartupTaint) continue;
+    const std::string taint = fmt::format("/spec/taints/{}", i);
+    operations.push_back({{"op", "test"}, {"path", taint + "/key"}, {"value", rollout::kStartupTaint}});
+    operations.push_back({{"op", "remove"}, {"path", taint}});
+  }
+  client.patch("/api/v1/nodes/" + node.name, k8s::Client::Patch::Operations, operations);
   telemetry::log_info("lifted the startup taint of " + node.name);
 }
 

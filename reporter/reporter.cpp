@@ -50,7 +50,7 @@ class Reporter {
                  .requests_per_second = options.requests_per_second,
                  .may_write = [this] { return leads() && !stop_.stop_requested(); }}),
         events_(client_, "tare-reporter"),
-        rollouts_(nodes_, client_, events_, [this](const std::string& node) { recheck(node); }),
+        rollouts_(nodes_, client_, events_, taint_deadline_, [this](const std::string& node) { recheck(node); }),
         sizings_(nodes_, client_, events_,
                  {[this](const std::string& key) { inbox_.post([this, key] { sizings_.agenda().add(key); }); },
                   [this] { recheck_all(); }}) {
@@ -79,10 +79,13 @@ class Reporter {
 
   // Objects become records on the watch's own thread, so no document waits in the inbox.
   void start_watches(std::list<k8s::Watcher>& watches) {
-    const auto watch = [&](const std::string& path, k8s::WatchState::OnChange changed) {
+    const auto watch = [&](const std::string& path, k8s::WatchState::OnChange changed, bool is_vital = true) {
       unsynced_.insert(path);
       const auto synced = [this, path] { inbox_.post([this, path] { unsynced_.erase(path); }); };
-      watches.emplace_back(client_, path, k8s::Watcher::Handlers{std::move(changed), synced, telemetry::log_warning},
+      // A namespace that was deleted, and Tare's rights in it too, must not hold everything else up.
+      const auto forbidden = is_vital ? std::function<void()>() : synced;
+      watches.emplace_back(client_, path,
+                           k8s::Watcher::Handlers{std::move(changed), synced, telemetry::log_warning, forbidden},
                            watch_timeout_);
     };
     watch("/api/v1/nodes", [this](const std::string& name, const Json* object) {
@@ -109,7 +112,7 @@ class Reporter {
     const std::set<std::string> spaces(options_.namespaces.begin(), options_.namespaces.end());
     for (const std::string& space : spaces.empty() ? std::set<std::string>{""} : spaces) {
       watch(fmt::format("/apis/{}{}{}/workloadsizings", api::kApiVersion, space.empty() ? "" : "/namespaces/", space),
-            forward(sizings_, &Sizings::sizing_changed));
+            forward(sizings_, &Sizings::sizing_changed), false);
     }
   }
 
@@ -141,7 +144,7 @@ class Reporter {
     spec.measure = sizings_.measure();
     // The taint first: a report that cannot be written must not strand the node.
     if (node->has_taint(rollout::kStartupTaint)) {
-      if (rollouts_.may_lift_taint(*node, taint_deadline_)) lift_startup_taint(client_, *node);
+      if (rollouts_.may_lift_taint(*node)) lift_startup_taint(client_, *node);
       node_agenda_.add(name, std::chrono::seconds(2));
     }
     if (!node->deleting) write_report(client_, *node, summary, spec);
@@ -150,8 +153,7 @@ class Reporter {
   void turn() {
     auto deadline = std::min(next_sweep_, Clock::now() + std::chrono::seconds(1));
     if (is_working_) {
-      const auto due = std::min({rollouts_.agenda().next(), sizings_.agenda().next(), node_agenda_.next()});
-      deadline = std::min(deadline, std::max(due, resume_at_));
+      deadline = std::min({deadline, rollouts_.agenda().next(), sizings_.agenda().next(), node_agenda_.next()});
     }
     inbox_.deliver(deadline, stop_);
     turned_at_ = Clock::now();
@@ -162,7 +164,7 @@ class Reporter {
         if (rollouts_.node_changed(name)) recheck(name);
       }
     }
-    if (is_working_ && Clock::now() >= resume_at_) {
+    if (is_working_) {
       work(rollouts_.agenda(), [this](const std::string& name) { rollouts_.reconcile(name); });
       work(sizings_.agenda(), [this](const std::string& key) { sizings_.reconcile(key); });
       work(node_agenda_, [this](const std::string& name) { reconcile_node(name); });
@@ -181,17 +183,19 @@ class Reporter {
     recheck_all();
   }
 
-  // Trouble with one object delays that object; trouble with the server delays everything.
+  // Trouble with one object delays that object, and trouble with the server its kind of work: a webhook that fails
+  // every StatefulSet must not strand a taint. Only a server that asks for it delays everything.
   void work(Agenda& agenda, const std::function<void(const std::string&)>& reconcile) {
     constexpr int kTooManyRequests = 429;
     try {
-      if (Clock::now() >= resume_at_ && !stop_.stop_requested()) agenda.run_one(reconcile);
+      if (!stop_.stop_requested()) agenda.run_one(reconcile);
     } catch (const k8s::ApiError& error) {
       telemetry::log(error.status() == k8s::ApiError::kConflict ? telemetry::Level::Debug : telemetry::Level::Warn,
                      error.what());
       if (error.status() != 0 && error.status() < kTooManyRequests) return;
-      if (Clock::now() - resume_at_ > std::chrono::seconds(2)) backoff_.reset();
-      resume_at_ = Clock::now() + backoff_.next(error.retry_after());
+      for (Agenda* each : {&rollouts_.agenda(), &sizings_.agenda(), &node_agenda_}) {
+        if (each == &agenda || error.status() == kTooManyRequests) each->back_off(error.retry_after());
+      }
     } catch (const std::exception& error) {
       telemetry::log(telemetry::Level::Error, error.what());
     }
@@ -232,8 +236,6 @@ class Reporter {
   std::set<std::string> unsynced_;
   std::atomic<bool> is_synced_ = false;
   bool is_working_ = false;
-  k8s::Backoff backoff_;
-  Clock::time_point resume_at_;
   Clock::time_point next_sweep_ = Clock::now() + kSweepInterval;
   Clock::time_point next_metrics_;
   std::atomic<Clock::time_point> turned_at_ = Clock::now();

@@ -86,6 +86,13 @@ std::pair<const Rollouts::Policy*, const rollout::Grant*> Rollouts::grant_for(co
   return {nullptr, nullptr};
 }
 
+// A relabelled node, or one whose own policy was deleted, is full of pods however young the revision is.
+bool Rollouts::is_late(const cluster::Node& node, const std::string& policy) const {
+  const auto& summary = nodes_.at(node.name).summary;
+  if (!summary || summary->owner_uid != node.uid) return false;
+  return summary->policy == policy ? summary->is_late : cluster::now() - node.created > start_length_;
+}
+
 bool Rollouts::node_changed(const std::string& name) {
   const auto entry = nodes_.find(name);
   const cluster::Node* node = entry != nodes_.end() && entry->second.node ? &*entry->second.node : nullptr;
@@ -96,8 +103,10 @@ bool Rollouts::node_changed(const std::string& name) {
     const bool is_chosen = std::find(chosen.begin(), chosen.end(), policy_name) != chosen.end();
     bool changed = is_chosen && chosen.size() > 1 ? policy.tied.insert(name).second : policy.tied.erase(name) > 0;
     if (node != nullptr && is_chosen && chosen.size() == 1) {
-      auto member = rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, policy.revision,
-                                      cluster::now());
+      const rollout::Revision revision{policy.revision.id,
+                                       is_late(*node, policy_name) ? Time() : policy.revision.since};
+      auto member =
+          rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, revision, cluster::now());
       if (grantor != nullptr && grantor != &policy) member.wish.reset();
       changed = policy.fleet.set(name, std::move(member)) || changed;
     } else {
@@ -167,17 +176,23 @@ const Rollouts::Policy* Rollouts::policy_of(const std::string& node) const {
 
 api::ReportSpec Rollouts::orders_for(const cluster::Node& node) const {
   api::ReportSpec spec{node.uid};
-  if (const Policy* policy = policy_of(node.name); policy != nullptr && policy->error.empty())
+  if (const Policy* policy = policy_of(node.name); policy != nullptr && policy->error.empty()) {
     spec.policy = policy->assignment;
-  if (const rollout::Grant* grant = grant_for(node.name).second; grant != nullptr && grant->node_uid == node.uid)
+    spec.policy->is_late = is_late(node, policy->assignment.name);
+  }
+  // A grant keeps its place while it is withheld, because the agent may have begun.
+  const auto [grantor, grant] = grant_for(node.name);
+  if (grant != nullptr && grant->node_uid == node.uid && !node.held && !grantor->strategy.paused &&
+      grantor->strategy.mode != rollout::Mode::Observe) {
     spec.leave = *grant;
+  }
   return spec;
 }
 
-bool Rollouts::may_lift_taint(const cluster::Node& node, Seconds deadline) const {
+bool Rollouts::may_lift_taint(const cluster::Node& node) const {
   const Policy* policy = policy_of(node.name);
-  return policy == nullptr ||
-         rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode, deadline, cluster::now());
+  return policy == nullptr || rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode,
+                                                      start_length_, cluster::now());
 }
 
 void Rollouts::add_metrics(telemetry::Scrape& scrape) const {

@@ -15,10 +15,11 @@ namespace tare::reporter {
 /// Every ReservationPolicy, its nodes, and whose turn it is.
 class Rollouts {
  public:
-  /// `recheck` is told of each node whose NodeReport or taint may now be out of date.
-  Rollouts(const Inventory& nodes, k8s::Client& client, k8s::EventRecorder& events,
+  /// `recheck` is told of each node whose NodeReport or taint may now be out of date. A node counts as starting
+  /// for `start_length` after it joined.
+  Rollouts(const Inventory& nodes, k8s::Client& client, k8s::EventRecorder& events, Seconds start_length,
            std::function<void(const std::string&)> recheck)
-      : nodes_(nodes), client_(client), events_(events), recheck_(std::move(recheck)) {}
+      : nodes_(nodes), client_(client), events_(events), start_length_(start_length), recheck_(std::move(recheck)) {}
 
   /// `object` is null once the policy is deleted.
   void policy_changed(const std::string& name, const Json* object);
@@ -32,7 +33,7 @@ class Rollouts {
 
   /// The policy and the leave for a node's report.
   [[nodiscard]] api::ReportSpec orders_for(const cluster::Node& node) const;
-  [[nodiscard]] bool may_lift_taint(const cluster::Node& node, Seconds deadline) const;
+  [[nodiscard]] bool may_lift_taint(const cluster::Node& node) const;
 
   void add_metrics(telemetry::Scrape& scrape) const;
 
@@ -52,6 +53,7 @@ class Rollouts {
   void read_spec(const std::string& name, const Json& object, Policy& policy);
   void take_progress(Policy& policy);
   void reclassify_all();
+  [[nodiscard]] bool is_late(const cluster::Node& node, const std::string& policy) const;
   void announce(Policy& policy, const std::vector<Condition>& conditions);
   [[nodiscard]] const Policy* policy_of(const std::string& node) const;
   [[nodiscard]] std::pair<const Policy*, const rollout::Grant*> grant_for(const std::string& node) const;
@@ -59,6 +61,7 @@ class Rollouts {
   const Inventory& nodes_;
   k8s::Client& client_;
   k8s::EventRecorder& events_;
+  Seconds start_length_;
   std::function<void(const std::string&)> recheck_;
   std::map<std::string, Policy> policies_;
   std::map<std::string, rollout::Claim> claims_;

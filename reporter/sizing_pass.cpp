@@ -44,19 +44,42 @@ void SizingPass::observe(std::size_t index) {
     findings_.push_back(*target.problem);
   if (target.workload) {
     if (std::exchange(memory.target_uid, target.uid) != target.uid) memory.written.clear();
-    memory.selector = target.workload->selector;
+    if (std::exchange(memory.selector, target.workload->selector) != target.workload->selector)
+      memory.measured_since = now_;
   }
 
-  const sizing::Census& census = in_.census(index, sizing::placement_of(group, target.workload));
-  if (!group.pool.machines && group.method == sizing::Method::NodeShare) stabilize(group, census, memory);
+  const sizing::Placement placement = sizing::placement_of(group, target.workload);
+  const sizing::Census& census = in_.census(index, placement);
+  if (!group.pool.machines && group.method == sizing::Method::NodeShare)
+    stabilize(group, census, target.workload.has_value(), memory);
   const sizing::Machines counted =
       group.method == sizing::Method::NodeShare ? memory.settled.machines() : census.smallest(false);
-  situations_.push_back({group.pool.machines.value_or(counted), census, target.workload});
+  sizing::Situation& situation = situations_.emplace_back();
+  situation = {group.pool.machines.value_or(counted), census, target.workload};
+  if (!target.workload) return;
+  situation.shares_values = target.owner && target.owner->is_shared;
+  situation.awaits_measurement = awaits_measurement(situation, memory);
+  // A declared pool may have no node yet, so only a live one says where pods fit.
+  if (const sizing::Placement own(target.workload->fields); own != placement && !group.pool.machines) {
+    situation.as_placed = in_.census(in_.spec.groups.size() + index, own);
+  }
 }
 
-void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& census, GroupMemory& memory) {
-  // A pool that the user has redefined is planned afresh, once it has a node to plan from.
-  const std::string pool = api::digest({group.pool.name, group.pool.node_selector, group.pool.tolerations});
+// Bounded, because a cluster may run no agents.
+bool SizingPass::awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory) {
+  const Time end = memory.measured_since + std::chrono::minutes(3);
+  const auto nodes = std::min(situation.workload.value().ready_pods, situation.census.smallest(false).count);
+  if (now_ >= end || std::ssize(situation.census.largest_pods) >= nodes) return false;
+  due_ = std::min(due_.value_or(end), end);
+  return true;
+}
+
+void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& census, bool has_target,
+                           GroupMemory& memory) {
+  // A pool that the user has redefined is planned afresh, once it has a node to plan from. So is one whose target has
+  // appeared, because that brings a selector and tolerations of its own.
+  const std::string pool = api::digest({group.pool.name, group.pool.node_selector, group.pool.tolerations,
+                                        group.role_affinity, group.group_affinity, has_target});
   if (!census.classes.empty() && std::exchange(memory.pool, pool) != pool) memory.settled = {};
   const sizing::Stabilization& waits = in_.spec.stabilization;
   memory.settled = sizing::settle(memory.settled, census, waits, now_);

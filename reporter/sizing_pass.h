@@ -16,7 +16,8 @@ class SizingPass {
     const sizing::Spec& spec;
     const OwnedStatus& resource;
     k8s::Client& client;
-    /// The census of the group at that index, for that placement.
+    /// The census of the group at that index, for that placement. Past the last group, the indexes repeat for the
+    /// groups as they are placed now.
     std::function<const sizing::Census&(std::size_t, const sizing::Placement&)> census;
     /// The older sizing that has the same target, if there is one.
     std::function<std::optional<std::string>(const sizing::Target&)> older_claim;
@@ -34,7 +35,8 @@ class SizingPass {
 
  private:
   void observe(std::size_t index);
-  void stabilize(const sizing::Group& group, const sizing::Census& census, GroupMemory& memory);
+  void stabilize(const sizing::Group& group, const sizing::Census& census, bool has_target, GroupMemory& memory);
+  [[nodiscard]] bool awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory);
   void apply(std::size_t index, sizing::GroupPlan& plan);
   void write(const sizing::Group& group, const Json& changes, Target& target, GroupMemory& memory);
   void note_failure(const sizing::Group& group, const k8s::ApiError& error);

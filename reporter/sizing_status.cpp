@@ -34,7 +34,7 @@ const std::vector<ConditionRule>& condition_rules() {
        false,
        true,
        {"MaxReplicasRequired", "RestartNotAllowed", "ScaleDownNotAllowed", "PodsWouldNotFit", "HasAutoscaler",
-        "BelowMeasuredUse"}},
+        "BelowMeasuredUse", "AwaitingMeasurement"}},
       {"OwnerLimited", false, false, {"OwnerCannotExpress"}},
       {"Stabilizing", false, false, {"PoolChanging", "PoolDraining"}}};
   return kRules;
@@ -61,6 +61,7 @@ GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t 
     }
     memory.pool = text_at(entry, {"settled", "pool"});
     memory.selector = at(entry, {"selector"});
+    memory.measured_since = cluster::parse_time(text_at(entry, {"measuredSince"}));
     memory.forecast = at(entry, {"forecast"});
     memory.target_uid = text_at(entry, {"targetUID"});
     if (integer_at(status, {"observedGeneration"}) != generation) continue;
@@ -101,7 +102,9 @@ Json group_status(const sizing::Group& group, const GroupMemory& memory, const J
     if (damped.heading != 0)
       stored.update({{"heading", damped.heading}, {"since", cluster::format_time(damped.since)}});
   }
-  if (!memory.selector.is_null()) entry["selector"] = memory.selector;
+  if (!memory.selector.is_null()) {
+    entry.update({{"selector", memory.selector}, {"measuredSince", cluster::format_time(memory.measured_since)}});
+  }
   if (!memory.forecast.is_null()) entry["forecast"] = memory.forecast;
   return entry;
 }

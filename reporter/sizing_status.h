@@ -17,6 +17,7 @@ struct GroupMemory {
   Labels written;  ///< a digest of each field as Tare left it
   bool contested = false;
   Json selector;  ///< of the pods to measure
+  Time measured_since;
   Json forecast;
 };
 

@@ -84,6 +84,7 @@ void Sizings::sizing_changed(const std::string& key, const Json* object) {
     }
     sizing.pools.clear();
     for (const sizing::Group& group : sizing.spec.groups) sizing.pools.push_back({key + "/" + group.id()});
+    sizing.pools.resize(2 * sizing.pools.size());  // for the groups as they are placed now, if that is asked for
   }
   update_measure();
   // Its neighbours too: it may have claimed, or given up, one of their targets.

@@ -129,8 +129,10 @@ Target read_target(k8s::Client& client, const std::string& space, const sizing::
   }
   target.uid = text_at(*object, {"metadata", "uid"});
   target.generation = document::integer_at(*object, {"metadata", "generation"});
-  target.workload = {fields_of(*object, target.container), at(*object, {"spec", "selector"}),
-                     document::labels_at(*object, {"spec", "template", "metadata", "labels"})};
+  target.workload = {
+      fields_of(*object, target.container), at(*object, {"spec", "selector"}),
+      document::labels_at(*object, {"spec", "template", "metadata", "labels"}),
+      document::integer_at(*object, {"status", target.kind == "DaemonSet" ? "numberReady" : "readyReplicas"})};
   const auto autoscaler = client.get(object_path(space, kAutoscaler, named.name));
   if (autoscaler && at(*autoscaler, {"spec", "scaleTargetRef", "name"}) == named.name)
     target.workload->fields["autoscaling"] = range_of(*autoscaler);

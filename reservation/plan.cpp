@@ -71,11 +71,16 @@ std::vector<std::string> over_limit(const Accounts& accounts, Percent limit) {
   std::vector<std::string> sentences;
   for (const Resource resource : kResources) {
     const auto total = accounts.capacity[resource];
-    if (!total || accounts.reserved(resource) <= limit.of(*total)) continue;
+    // A vendor may reserve half of a disk, and the kubelet's default threshold is a tenth on top of that.
+    const std::int64_t held =
+        resource == Resource::Storage
+            ? std::max(accounts.kube.of(resource) + accounts.system.of(resource), accounts.eviction.of(resource))
+            : accounts.reserved(resource);
+    if (!total || held <= limit.of(*total)) continue;
     sentences.push_back(fmt::format("the policy reserves {} of {} ({} of {}), above maxReservedPercent {}",
-                                    describe_share(accounts.reserved(resource), *total), names_of(resource).policy,
-                                    describe_amount(resource, accounts.reserved(resource)),
-                                    describe_amount(resource, *total), format_percent(limit)));
+                                    describe_share(held, *total), names_of(resource).policy,
+                                    describe_amount(resource, held), describe_amount(resource, *total),
+                                    format_percent(limit)));
   }
   return sentences;
 }

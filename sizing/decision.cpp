@@ -42,6 +42,21 @@ Json comparable(const std::string& field, Json value) {
   return value.is_structured() && value.empty() ? Json() : value;
 }
 
+constexpr std::array kTemplateFields{"resources", "nodeSelector", "tolerations", "affinity",
+                                     "topologySpreadConstraints"};
+
+std::int64_t places_for(const Census& census, const Resources& requests) {
+  constexpr std::int64_t kPlenty = 1000;
+  const auto times = [&](std::int64_t room, std::int64_t each) { return each > 0 ? room / each : kPlenty; };
+  std::int64_t places = 0;
+  for (const auto& [node, count] : census.classes) {
+    const auto by_cpu = times(node.cpu_room.value, requests.cpu().value);
+    places += count * std::clamp<std::int64_t>(std::min(by_cpu, times(node.memory_room.value, requests.memory().value)),
+                                               0, kPlenty);
+  }
+  return places;
+}
+
 class Decider {
  public:
   Decider(const Group& group, const GroupPlan& plan, const Situation& situation)
@@ -58,6 +73,7 @@ class Decider {
     keep_memory_above_use();
     hold_template();
     hold_replicas();
+    hold_range();
     return decision_;
   }
 
@@ -66,9 +82,15 @@ class Decider {
 
   void keep_memory_above_use() {
     const auto& measured = situation_.census.largest_pods;
-    if (!decision_.changes.contains("resources") || measured.empty()) return;
     const Bytes planned = requests_in(decision_.changes).memory();
-    if (planned >= requests_in(current_).memory() || planned >= *measured.rbegin()) return;
+    if (!decision_.changes.contains("resources") || planned >= requests_in(current_).memory()) return;
+    if (measured.empty() || planned >= *measured.rbegin()) {
+      if (!situation_.awaits_measurement) return;
+      // All of it waits, so that the pods are replaced once.
+      hold("AwaitingMeasurement", "a lower memory request waits until the agents have measured the pods");
+      for (const char* field : kTemplateFields) decision_.changes.erase(field);
+      return;
+    }
     hold("BelowMeasuredUse", fmt::format("the memory request stays, because a pod uses more than the planned {}",
                                          reservation::describe(planned)));
     GroupPlan kept{plan_.fields};
@@ -82,7 +104,7 @@ class Decider {
   void hold_template() {
     if (group_.allow_restart) return;
     std::vector<std::string> fields;
-    for (const char* field : {"resources", "nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"}) {
+    for (const char* field : kTemplateFields) {
       if (decision_.changes.erase(field) > 0) fields.emplace_back(field);
     }
     if (fields.empty()) return;
@@ -103,13 +125,29 @@ class Decider {
            fmt::format("going from {} to {} replicas would lose what the last ones hold; set allowScaleDown once that "
                        "is safe",
                        from, to));
+    } else if (situation_.shares_values && !group_.allow_scale_down) {
+      hold("ScaleDownNotAllowed",
+           fmt::format("its owner's other releases would get {} replicas too, and may have more; "
+                       "set allowScaleDown once that is safe",
+                       to));
     } else if (to > from && group_.method == Method::NodeShare &&
-               !pods_fit(situation_.census, group_.pods_per_node, requests)) {
-      hold("PodsWouldNotFit", fmt::format("{} replicas would not fit with the requests that the pods have now", to));
+               (!pods_fit(situation_.census, group_.pods_per_node, requests) ||
+                (!group_.allow_restart && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
+      hold("PodsWouldNotFit",
+           fmt::format("{} replicas would not fit with the requests and the placement that the pods have now", to));
     } else {
       return;
     }
     decision_.changes.erase("replicas");
+  }
+
+  void hold_range() {
+    const auto most = [](const Json& fields) { return integer_at(fields, {"autoscaling", "maxReplicas"}); };
+    if (group_.allow_scale_down || !decision_.changes.contains("autoscaling") ||
+        most(decision_.changes) >= most(current_))
+      return;
+    hold("ScaleDownNotAllowed", "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
+    decision_.changes.erase("autoscaling");
   }
 
   const Group& group_;

@@ -30,11 +30,16 @@ Resources share_of(const Machines& machines, Ratio ratio, std::int64_t pods) {
 
 std::string decimal_bytes(Bytes bytes) { return reservation::canonical({Wide{bytes.value} * kBillion}); }
 
-Json placement_fields(const Group& group, std::vector<Finding>& warnings) {
+Json placement_fields(const Group& group, const std::optional<Workload>& workload, std::vector<Finding>& warnings) {
   Json fields = Json::object();
   if (!group.pool.node_selector.is_null()) fields["nodeSelector"] = group.pool.node_selector;
   if (!group.pool.tolerations.is_null()) fields["tolerations"] = group.pool.tolerations;
   if (Json affinity = fold_affinity(group, warnings); !affinity.is_null()) fields["affinity"] = std::move(affinity);
+  // The product's default spreads pods; only the user's own layers may move them off the nodes they are pinned to.
+  if (workload && fields.contains("affinity") && !group.sets_affinity()) {
+    const Json own = strip_affinity(at(workload->fields, {"affinity"}));
+    if (own.contains("nodeAffinity")) fields["affinity"]["nodeAffinity"] = own["nodeAffinity"];
+  }
   return fields;
 }
 
@@ -61,7 +66,7 @@ class Planner {
 
   GroupPlan plan(const Group& group, const Situation& situation) {
     GroupPlan plan;
-    plan.fields = placement_fields(group, plan.warnings);
+    plan.fields = placement_fields(group, situation.workload, plan.warnings);
     plan.fields["topologySpreadConstraints"] = spread_of(group, situation.workload);
     if (!group.resources.is_null()) plan.fields["resources"] = group.resources;
     const bool is_live = !group.pool.machines;
@@ -94,7 +99,6 @@ class Planner {
       plan.warnings.push_back(
           group.finding("Capped", fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
     }
-    replicas_of_role_[group.role] += replicas;
     const Resources requests = share_of(machines, group.resource_ratio, group.pods_per_node);
     plan.fields["replicas"] = replicas;
     plan.fields["resources"] = {
@@ -103,13 +107,22 @@ class Planner {
           {"memory", decimal_bytes(requests.memory())}}},
         {"limits", {{"cpu", reservation::format_amount(Resource::Cpu, group.resource_ratio.of(machines.cpu.value))}}}};
     check_fit(group, situation, requests, plan);
+    // A plan that does not fit is not applied, so its followers go by what there is.
+    const bool stays = plan.obstacle && situation.workload;
+    replicas_of_role_[group.role] += stays ? document::integer_at(situation.workload->fields, {"replicas"}) : replicas;
     warn_of_mixed_sizes(group, situation, plan);
     plan.forecast = forecast(situation.census);
   }
 
-  // Groups that share a pool share its nodes, so each is checked against what the earlier ones leave.
+  Resources& taken_of(const Placement& placement) {
+    const auto found =
+        std::find_if(taken_.begin(), taken_.end(), [&](const auto& each) { return each.first == placement; });
+    return found != taken_.end() ? found->second : taken_.emplace_back(placement, Resources()).second;
+  }
+
+  // Groups that are placed alike share their nodes, so each is checked against what the earlier ones leave.
   void check_fit(const Group& group, const Situation& situation, const Resources& requests, GroupPlan& plan) {
-    Resources& taken = taken_of_pool_[group.pool.name];
+    Resources& taken = taken_of(placement_of(group, situation.workload));
     const auto with_others = [&](const Resources& each) {
       Resources sum;
       for (const Resource r : {Resource::Cpu, Resource::Memory})
@@ -218,7 +231,7 @@ class Planner {
 
   const Spec& spec_;
   std::map<std::string, std::int64_t> replicas_of_role_;
-  std::map<std::string, Resources> taken_of_pool_;
+  std::vector<std::pair<Placement, Resources>> taken_;
 };
 
 }  // namespace
@@ -234,7 +247,7 @@ bool pods_fit(const Census& census, std::int64_t pods, const Resources& requests
 Placement placement_of(const Group& group, const std::optional<Workload>& workload) {
   std::vector<Finding> unused;
   Json fields = workload ? workload->fields : Json::object();
-  fields.update(placement_fields(group, unused));
+  fields.update(placement_fields(group, workload, unused));
   return Placement(fields);
 }
 

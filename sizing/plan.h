@@ -16,6 +16,7 @@ struct Workload {
   Json fields;
   Json selector;
   Labels pod_labels;
+  std::int64_t ready_pods = 0;
 };
 
 /// What is known of one group.
@@ -23,6 +24,9 @@ struct Situation {
   Machines machines;  ///< the pool to size for; none if it has never had a node
   Census census;
   std::optional<Workload> workload;
+  std::optional<Census> as_placed;  ///< the nodes that the workload admits now, if the plan would change them
+  bool awaits_measurement = false;  ///< its pods run, and the agents have not yet had time to say what they use
+  bool shares_values = false;       ///< what is written reaches other releases too
 };
 
 struct Forecast {

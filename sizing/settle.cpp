@@ -28,7 +28,9 @@ Settled settle(Settled last, const Census& census, const Stabilization& waits, T
     last = {{all.count}, {all.cpu.value}, {all.memory.value}};
   }
   Machines truth = census.smallest(true);
-  if (truth.count == 0) truth = last.machines();
+  // A node that is out for a while still needs pods that fit it, and a new size would restart them all.
+  const Machines present = census.smallest(false);
+  truth = truth.count == 0 ? last.machines() : Machines{truth.count, present.cpu, present.memory};
   if (census.nodes(NodeClass::Health::Draining) > 0) truth.count = std::min(truth.count, last.count.value);
   const auto size = [&](const Damped& old, std::int64_t amount) {
     return damp(old, is_negligible(old.value, amount) ? old.value : amount, waits, now);

@@ -83,6 +83,7 @@ struct Group {
   Json role_affinity;
   Json group_affinity;
 
+  [[nodiscard]] bool sets_affinity() const { return !role_affinity.is_null() || !group_affinity.is_null(); }
   [[nodiscard]] std::string id() const { return role + "/" + name; }
   [[nodiscard]] Finding finding(const char* reason, const std::string& text) const {
     return {reason, "role " + role + ", group " + name + ": " + text};

@@ -49,6 +49,8 @@ const Json& values_of(const Group& group, const Json& values) {
 
 Json to_values(const Group& group, const Json& fields, Renderer renderer) {
   Json own = group_values(group, fields, renderer);
+  // With no workload to read, empty lists would clear a pin that the user's other values hold.
+  if (own.contains("affinity") && !group.sets_affinity()) own["affinity"].erase("nodeAffinity");
   if (fields.contains("autoscaling") || group.method == Method::NodeShare) {
     own["hpa"]["enabled"] = fields.contains("autoscaling");
   }

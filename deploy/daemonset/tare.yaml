@@ -49,6 +49,9 @@ spec:
                     name: {type: string}
                     revision: {type: string}
                     values: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    late:
+                      description: The node was past its start when it came under this policy, so it is not a new node.
+                      type: boolean
                 leave:
                   description: Leave to change, once.
                   type: object
@@ -842,6 +845,7 @@ spec:
                       target: {type: string}
                       targetUID: {type: string}
                       contested: {type: boolean}
+                      measuredSince: {type: string, format: date-time}
                       current: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       planned: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       settled: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -23,7 +23,7 @@ std::optional<std::int64_t> used(const host::Usage& usage, Resource resource) {
 std::optional<Refusal> check_cpu_manager(const Configuration& configuration, const Accounts& now, const Accounts& next,
                                          const Load& load) {
   if (!configuration.static_cpu_manager) return std::nullopt;
-  const auto from = reserved_cores(now);
+  const auto from = load.reserved_cores.value_or(reserved_cores(now));
   const auto to = reserved_cores(next);
   if (to == 0) return Refusal("CpuManager", "the static CPU manager needs a CPU reservation above zero; reserve some");
   if (to != from && from > 0 && (configuration.strict_cpu_reservation || (to > from && load.has_pinned_cpus))) {
@@ -91,6 +91,35 @@ std::optional<Refusal> check_start(const Configuration& configuration, const Acc
                     reservation::format_amount(Resource::Memory, next.reserved(Resource::Memory))));
   }
   return check_enforced(configuration, now, next, load);
+}
+
+std::int64_t cores_left_out(const Json& checkpoint, Millicores capacity) {
+  const auto size = [](const Json& set) { return host::parse_cpu_list(document::text_at(set, {})).value_or(0); };
+  std::int64_t cores = capacity.value / 1000 - size(document::at(checkpoint, {"defaultCpuSet"}));
+  for (const Json& pod : document::at(checkpoint, {"entries"})) {
+    for (const Json& set : pod) cores -= size(set);
+  }
+  return cores;
+}
+
+std::optional<Refusal> check_disks(const reservation::Settings& now, const reservation::Settings& next,
+                                   const Load& load) {
+  const reservation::Values& old_signals = now[reservation::Group::Eviction];
+  for (const auto& [signal, text] : next[reservation::Group::Eviction]) {
+    if (!signal.starts_with("nodefs.") && !signal.starts_with("imagefs.")) continue;
+    const host::Disk& disk = signal.starts_with("nodefs.") ? load.node_disk : load.image_disk;
+    const bool of_inodes = signal.ends_with("inodesFree");
+    const Resource unit = of_inodes ? Resource::Pid : Resource::Storage;
+    const host::Disk::Room& room = of_inodes ? disk.inodes : disk.bytes;
+    const auto least = reservation::threshold(unit, text, room.total);
+    const auto old =
+        old_signals.contains(signal) ? reservation::threshold(unit, old_signals.at(signal), room.total) : 0;
+    if (room.total == 0 || least <= old || room.free >= least) continue;
+    return Refusal("PodsWouldNotFit",
+                   fmt::format("{} is {}, and this policy evicts pods below {}; make room on the disk", signal,
+                               describe_amount(unit, room.free), describe_amount(unit, least)));
+  }
+  return std::nullopt;
 }
 
 std::optional<Refusal> check_fit(const Resources& now, const Resources& next, const Load& load) {

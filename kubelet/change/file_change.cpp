@@ -1,5 +1,7 @@
 #include "kubelet/change/file_change.h"
 
+#include "kubelet/configuration.h"
+
 #include "document/yaml.h"
 #include "kubelet/configuration.h"
 #include "kubelet/edit.h"
@@ -25,10 +27,25 @@ Json restored_group(const Json& before, const Json& after, const Json& current) 
   return restored.empty() && before.is_null() ? Json() : restored;
 }
 
+// Then a value that equals Tare's does so by chance.
+bool has_lost_most_keys(const Json& before, const Json& after, const Json& now) {
+  const Json written = document::merge_patch_between(to_groups(from_groups(before)), to_groups(from_groups(after)));
+  const reservation::Settings ours = from_groups(written);
+  const reservation::Settings present = from_groups(now);
+  int balance = 0;
+  for (const auto group : reservation::kGroups) {
+    for (const auto& [key, value] : ours[group]) {
+      balance += present[group].contains(key) && present[group].at(key) == value ? 1 : -1;
+    }
+  }
+  return balance < 0;
+}
+
 Content take_back_keys(const FileChange& change, const std::string& current) {
   const Json before = groups_in(change.kind, change.before);
   const Json after = groups_in(change.kind, change.after);
   const Json now = groups_in(change.kind, current);
+  if (change.kind != FileChange::Kind::DropIn && has_lost_most_keys(before, after, now)) return current;
   Json patch = Json::object();
   for (const auto group : reservation::kGroups) {
     const auto field = names_of(group).field;
@@ -41,7 +58,9 @@ Content take_back_keys(const FileChange& change, const std::string& current) {
     if (change.kind == FileChange::Kind::MainFile && group == reservation::Group::Eviction && was.is_null() &&
         restored != is && !restored.is_null()) {
       // Someone's own threshold stays, and alone it would turn the defaults off.
-      for (const auto& [signal, value] : reservation::default_eviction()) restored.emplace(signal, value);
+      for (const auto& [signal, value] : reservation::default_eviction()) {
+        if (is.contains(signal)) restored.emplace(signal, value);
+      }
     }
     if (restored != is) patch[field] = document::merge_patch_between(is, restored);
   }
@@ -66,6 +85,16 @@ Content take_back(const FileChange& change, const Content& current) {
   } catch (const std::invalid_argument& error) {
     if (change.kind == FileChange::Kind::DropIn) return change.before;
     throw UnsafeEdit(error.what());
+  }
+}
+
+Content keeping_comments(const FileChange& change, const Content& current) {
+  if (change.kind != FileChange::Kind::MainFile || !current || current == change.before) return change.after;
+  const auto groups = [&](const Content& content) { return to_groups(from_groups(groups_in(change.kind, content))); };
+  try {
+    return patch_file(change.kind, *current, document::merge_patch_between(groups(current), groups(change.after)));
+  } catch (const UnsafeEdit&) {
+    return change.after;
   }
 }
 

@@ -24,8 +24,12 @@ struct FileChange {
 [[nodiscard]] std::string patch_file(FileChange::Kind kind, const std::string& text, const Json& patch);
 
 /// `current` with `change` taken out of it. The old bytes go back only over Tare's own write: if the file has changed
-/// since, only the keys that still hold Tare's values are restored. Throws UnsafeEdit.
+/// since, only the keys that still hold Tare's values are restored. A file that has lost most of them was written
+/// afresh by someone else, and stays as it is. Throws UnsafeEdit.
 [[nodiscard]] Content take_back(const FileChange& change, const Content& current);
+
+/// A text with the values of `change.after`, made from `current` so that comments among Tare's keys stay.
+[[nodiscard]] Content keeping_comments(const FileChange& change, const Content& current);
 
 /// Makes the file at `path` hold `content`, atomically.
 void write_content(const posix::Root& root, const std::string& path, const Content& content);

@@ -105,6 +105,12 @@ Json store(const Expectation& expected) {
   return stored;
 }
 
+Json store(host::ProcessId id) { return {{"pid", id.pid}, {"startTicks", id.start_ticks}}; }
+
+host::ProcessId load_process(const Field& field) {
+  return {field["pid"].integer(0, kLargest), field["startTicks"].integer(0, kLargest)};
+}
+
 Expectation load_expectation(const Field& field) {
   Expectation expected{.values = {from_groups(field["settings"].json())}, .has_node = field["hasNode"].boolean()};
   if (const Field cpus = field["reservedCpuMillis"]) expected.values.reserved_cpus = {cpus.integer(0, kLargest)};
@@ -130,6 +136,13 @@ Json to_json(const Journal& journal) {
                          {"expectOld", store(change->expect_old)},
                          {"summary", change->summary},
                          {"grant", change->grant}};
+    if (change->kubelet) stored["pending"]["kubelet"] = store(*change->kubelet);
+  }
+  if (const auto& unloaded = journal.unloaded) {
+    stored["unloaded"] = {{"kubelet", store(unloaded->kubelet)},
+                          {"files", store(unloaded->files)},
+                          {"expected", store(unloaded->expected)},
+                          {"standing", store(unloaded->standing)}};
   }
   return stored;
 }
@@ -152,6 +165,11 @@ Journal journal_from_json(const Json& stored) {
                        load_expectation(change["expectOld"]),
                        change["summary"].text(),
                        change["grant"].text()};
+    if (change["kubelet"]) journal.pending->kubelet = load_process(change["kubelet"]);
+  }
+  if (const Field unloaded = top["unloaded"]) {
+    journal.unloaded = {load_process(unloaded["kubelet"]), load_files(unloaded["files"]),
+                        load_expectation(unloaded["expected"]), load_standing(unloaded["standing"])};
   }
   return journal;
 }

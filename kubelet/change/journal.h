@@ -43,7 +43,16 @@ struct Change {
   Expectation expect_new;
   Expectation expect_old;
   std::string summary;
-  std::string grant;  ///< the leave that the agent acts on, if it is the agent's change
+  std::string grant;                       ///< the leave that the agent acts on, if it is the agent's change
+  std::optional<host::ProcessId> kubelet;  ///< that was running when it was planned
+};
+
+/// Confirmed writes that a running kubelet has not loaded, and how things stood before them.
+struct Unloaded {
+  host::ProcessId kubelet;
+  std::vector<FileChange> files;
+  Expectation expected;
+  Standing standing;
 };
 
 struct Failure {
@@ -58,6 +67,7 @@ struct Journal {
   std::optional<Failure> failure;  ///< of the agent's last change, until it is approved again
   std::string grant;               ///< the last leave that was used up
   std::string approval;            ///< the last approval that the agent has taken note of
+  std::optional<Unloaded> unloaded;
 };
 
 [[nodiscard]] Json to_json(const Journal& journal);

@@ -1,5 +1,7 @@
 #include "kubelet/change/proposal.h"
 
+#include "host/disk.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -33,6 +35,7 @@ class Proposer {
     const reservation::KubeletValues& planned = proposal_.plan.kubelet;
     change.expect_old = expectation(survey_.configured.values);
     change.expect_new = expectation(planned);
+    if (const auto& process = survey_.installation.process) change.kubelet = process->id;
     change.summary = reservation::describe_change(survey_.running.values.settings, planned.settings);
     change.result = standing_after(standing_.owned);
 
@@ -91,7 +94,8 @@ class Proposer {
   }
 
   void find_writes() {
-    const auto owned = plan_writes(survey_.original_files, survey_.original_installation, proposal_.plan);
+    auto owned = plan_writes(survey_.original_files, survey_.original_installation, proposal_.plan);
+    for (FileChange& file : owned) file.after = keeping_comments(file, survey_.root().read(file.path));
     Files target = survey_.original_files;
     for (const FileChange& file : owned) target.suppose(file.path, file.after);
     require_effect(target);
@@ -136,9 +140,46 @@ class Proposer {
     }
     if (survey_.configured.static_cpu_manager) {
       const auto state = survey_.root().read(survey_.installation.state_folder + "/cpu_manager_state");
-      load.has_pinned_cpus = !document::at(Json::parse(state.value_or(""), nullptr, false), {"entries"}).empty();
+      const Json checkpoint = Json::parse(state.value_or(""), nullptr, false);
+      load.has_pinned_cpus = !document::at(checkpoint, {"entries"}).empty();
+      // With no kubelet running, the files may have been rewritten since it last did.
+      if (!survey_.installation.process && (!state || survey_.configured.strict_cpu_reservation || puts_back())) {
+        load.reserved_cores = survey_.configured.strict_cpu_reservation && state
+                                  ? cores_left_out(checkpoint, survey_.machine.capacity.cpu())
+                                  : 0;
+      }
     }
+    load.node_disk = host::read_disk(survey_.root(), survey_.installation.state_folder);
+    load.image_disk = host::read_image_disk(survey_.root()).value_or(load.node_disk);
     return load;
+  }
+
+  // Whether this restores, before a start, the settings that the kubelet most likely ran on.
+  [[nodiscard]] bool puts_back() const {
+    return !survey_.installation.process && goal_.kind == Goal::Kind::Repair && standing_.applied &&
+           standing_.applied->settings == proposal_.plan.own;
+  }
+
+  // Pods outlive their kubelet.
+  void check_pods(const Accounts& next, Load load) const {
+    if (manner_.force || !(survey_.installation.process || load.pods_usage.tasks > Pids{0})) return;
+    // An API server that is away must not cost the node its reservation. What the pods use is still checked.
+    if (puts_back() && !load.pods && !load.pods_error.empty()) load.pods.emplace();
+    if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
+    const reservation::Settings& now = survey_.running.values.settings;
+    if (auto refusal = check_disks(now, proposal_.change.expect_new.values.settings, load)) throw Refusal(*refusal);
+  }
+
+  // A rollback cannot mend someone else's file, so a restart must not be the first to try it.
+  void check_edited_files() const {
+    const auto& files = proposal_.change.files;
+    for (const std::string& path : survey_.edited) {
+      const auto flaw = survey_.configured.flaws.find(path);
+      const auto replaces = [&](const FileChange& f) { return f.path == path && f.kind == FileChange::Kind::DropIn; };
+      if (flaw == survey_.configured.flaws.end() || std::any_of(files.begin(), files.end(), replaces)) continue;
+      throw Refusal("BrokenConfiguration",
+                    fmt::format("{} {}, which would stop the kubelet at a restart; mend it", path, flaw->second));
+    }
   }
 
   void check(const Systemd& systemd, bool restarts) {
@@ -148,14 +189,11 @@ class Proposer {
     if (const auto excess = reservation::over_limit(next, goal_.policy.max_reserved); !excess.empty()) {
       throw Refusal("TooMuchReserved", excess[0] + "; reserve less, or raise that limit");
     }
+    if (restarts) check_edited_files();
     check_host(systemd, restarts);
-
-    // Pods outlive their kubelet. But putting back the settings that they were admitted under takes nothing away.
-    const bool has_pods = survey_.installation.process || load.pods_usage.tasks > Pids{0};
-    const bool puts_back =
-        !survey_.installation.process && standing_.applied && standing_.applied->settings == proposal_.plan.own;
-    if (has_pods && !puts_back && !manner_.force) {
-      if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
+    check_pods(next, load);
+    for (const std::string& hint : survey_.installation.unread_hints) {
+      proposal_.warnings.push_back(fmt::format("the kubelet is not started with {}, so it will not read that", hint));
     }
     if (restarts) proposal_.change.unit = survey_.installation.unit;
     if (restarts && !survey_.edited.empty()) {

@@ -1,5 +1,7 @@
 #include "kubelet/change/transaction.h"
 
+#include "kubelet/change/unloaded.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -43,6 +45,8 @@ struct Transaction::Run {
   Course course;
   Outcome outcome;
   std::optional<host::ProcessId> old_process;
+  std::vector<FileChange> writes;  ///< those of the change's files that are still to be written
+  bool is_undone = false;
 
   void fail(Step step, const std::string& cause) {
     const bool kubelet_saw_it =
@@ -81,7 +85,7 @@ void Transaction::remove_idle_guard() {
   if (journal_.standing.owned.empty() && !journal_.pending) guard_.uninstall(!world_.systemd.obstacle());
 }
 
-std::optional<Outcome> Transaction::recover(bool may_restart) {
+std::optional<Outcome> Transaction::recover(bool may_restart, bool may_complete) {
   if (!journal_.pending) return std::nullopt;
   Run run{*journal_.pending};
   const Marker marker = guard_.marker();
@@ -90,7 +94,7 @@ std::optional<Outcome> Transaction::recover(bool may_restart) {
   const bool wholly_written =
       std::all_of(run.change.files.begin(), run.change.files.end(),
                   [&](const FileChange& file) { return world_.root.read(file.path) == file.after; });
-  const Step first = resume_at(marker, wholly_written && (may_restart || !needs_proof), run.course);
+  const Step first = resume_at(marker, may_complete && wholly_written && (may_restart || !needs_proof), run.course);
   if (first == Step::Undo || first == Step::Discard) {
     run.outcome = {Outcome::Kind::RolledBack, marker == Marker::Undone
                                                   ? "it was not confirmed, and the host's guard undid it"
@@ -102,8 +106,8 @@ std::optional<Outcome> Transaction::recover(bool may_restart) {
 
 Outcome Transaction::run(Change change) {
   if (journal_.pending) throw std::logic_error("an earlier change must be finished first");
-  Run run{std::move(change)};
-  run.course.restarts = !run.change.unit.empty();
+  Run run{.course = {.restarts = !change.unit.empty()}, .writes = change.files};
+  run.change = run.course.restarts ? reach_back(journal_, std::move(change)) : std::move(change);
   return drive(run, Step::Record);
 }
 
@@ -133,7 +137,7 @@ void Transaction::perform(Run& run, Step step) {
     case Step::Arm:
       return guard_.arm(run.change, std::chrono::ceil<std::chrono::seconds>(world_.limits.timeout) + kGuardMargin);
     case Step::Write:
-      return write_new(world_.root, run.change.files);
+      return write_new(world_.root, run.writes);
     case Step::Restart:
     case Step::RestartOld:
       run.course.disturbed = true;
@@ -149,6 +153,7 @@ void Transaction::perform(Run& run, Step step) {
       guard_.begin_undo();
       // Files that the guard had to leave have been in force since its restart.
       if (write_old(world_.root, run.change.files) && guard_.marker() == Marker::Undone) run.course.disturbed = true;
+      run.is_undone = true;
       return;
     default:
       return close(run, step == Step::Commit);
@@ -176,8 +181,11 @@ void Transaction::close(Run& run, bool confirmed) {
   amend([&](Journal& journal) {
     journal.pending.reset();
     if (confirmed) {
+      journal.unloaded = unloaded_after(journal, run.change);
       journal.standing = run.change.result;
       journal.failure.reset();
+    } else if (run.is_undone && !run.change.unit.empty() && follows_unloaded(journal, run.change)) {
+      journal.standing = std::exchange(journal.unloaded, std::nullopt).value().standing;
     }
     if (run.change.grant.empty()) return;
     journal.grant = run.change.grant;

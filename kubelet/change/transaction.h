@@ -43,8 +43,8 @@ class Transaction {
   [[nodiscard]] Marker marker() const { return guard_.marker(); }
 
   /// Finishes the change that an earlier process left, if it left one. Without `may_restart`, a change that
-  /// awaits its restart is undone.
-  std::optional<Outcome> recover(bool may_restart);
+  /// awaits its restart is undone; without `may_complete`, any that is not confirmed.
+  std::optional<Outcome> recover(bool may_restart, bool may_complete = true);
 
   /// Records, arms, writes, restarts, verifies, and confirms or rolls back.
   Outcome run(Change change);

@@ -40,6 +40,26 @@ def test_a_configuration_that_the_kubelet_rejects(lab, trap):
     assert rejections(lab) > 0
 
 
+def test_values_written_with_no_restart_are_undone_if_the_later_restart_fails(lab, trap):
+    trap(REJECT)
+    lab.tare("apply", "--no-restart", "--policy=eks")
+    lab.tare("apply", "--no-restart")
+    assert "rolled back" in lab.tare("apply", status=4).stderr
+
+
+def test_a_rollback_of_an_unfinished_change_undoes_only_that(lab):
+    lab.tare("apply", "--policy=eks")
+    apply = lab.spawn(TARE, "apply", "--settle=100s")
+    eventually(lambda: "verifying" in apply.log)
+    lab.run("kill", "-9", apply.pid)
+    eventually(lab.is_healthy)
+    assert "in progress" in lab.tare("apply", "--no-restart", status=3).stderr
+    lab.tare("rollback")
+    assert lab.has_plan("--policy=eks")
+    lab.tare("rollback", "--original")
+    lab.run("rm", "-r", "/var/lib/tare")
+
+
 def test_a_restart_that_hangs(lab, trap):
     trap(HANG)
     assert "no new kubelet" in lab.tare("apply", SHORT, status=4).stderr
@@ -53,7 +73,7 @@ def test_a_restart_that_hangs_while_tare_is_killed(lab, trap):
     lab.run("kill", "-9", apply.pid)
     eventually(lambda: not lab.exists(DROP_IN), 60, pause=1)
     eventually(lab.is_healthy)
-    assert "guard undid it" in lab.tare("rollback").stderr
+    assert "guard undid it" in lab.tare("rollback", "--original").stderr
 
 
 def test_the_api_server_lost_during_verification(lab, trap):

@@ -59,6 +59,9 @@ class Vald:
     def edit(self, **config):
         self.api.patch(self.path("workloadsizings", "vald"), {"spec": {"roles": {"agent": {"config": config}}}})
 
+    def edit_pods(self, **spec):
+        self.api.patch(self.path("statefulsets", "vald-agent"), {"spec": {"template": {"spec": spec}}})
+
     def status(self):
         return self.api.get(self.path("workloadsizings", "vald"))["status"]
 

@@ -13,6 +13,7 @@ from harness.api import POLICIES, REPORTS, path
 from harness.hosts import MEMORY, Host
 from harness.process import fetch
 from harness.tools import BIN, DEBIAN, GI, MI, eventually, holds, run
+from harness.vald import Vald
 
 QUICK = ["--node-name=a", "--sample-interval=50ms", "--window=2s", "--check-interval=200ms"]
 
@@ -79,6 +80,17 @@ def test_only_chosen_pods_are_measured_and_their_series_go_with_them(api, space,
     api.delete(path(space, "pods", "one"))
     shutil.rmtree(host / f"/sys/fs/cgroup/{cgroups['two']}")
     eventually(lambda: "tare_container" not in agent.metrics().text)
+
+
+def test_a_new_agent_never_reports_that_measured_pods_have_gone(api, space, fleet, agent, host):
+    Vald(api, space).install(agents=0)
+    Vald(api, space).size(objects.sizing(mode="Recommend"))
+    host.start_pod(api, space, "one", {"app": "vald-agent"})
+    workloads = eventually(lambda: status(api)["workloads"])
+    agent.stop()
+    agent.command = [each for each in agent.command if not each.startswith(("--sample", "--window"))]
+    agent.start()
+    holds(lambda: status(api)["workloads"] == workloads)
 
 
 def test_it_measures_and_serves_while_the_api_server_is_away(api, agent, proxy, host):

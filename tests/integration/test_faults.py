@@ -7,7 +7,7 @@ import pytest
 
 from harness import proxy as faults
 from harness.api import NODES, POLICIES, REPORTS, path
-from harness.objects import policy
+from harness.objects import policy, sizing
 from harness.tools import eventually, holds
 
 QUICK = ["--lease-duration=4s", "--watch-timeout=2s"]
@@ -72,6 +72,17 @@ def test_after_410_it_lists_again_and_drops_what_vanished(gone, api, fleet, prox
     reporter.child.send_signal(signal.SIGCONT)
     eventually(lambda: fleet.policy()["status"]["nodes"]["total"] == 1)
     assert len(proxy.times(LIST)) == 2
+
+
+def test_trouble_with_sizings_holds_no_rollout_up(api, space, fleet, proxy, start_reporter):
+    proxy.inject("/namespaces/deleted/", faults.reply(403), times=1000)
+    proxy.inject("/statefulsets/", faults.reply(500), times=1000)
+    for name in "abcdefgh":
+        api.create(path(space, "workloadsizings"), sizing(name))
+    start_reporter(f"--namespace={space},deleted", port=proxy.port)
+    eventually(lambda: len(proxy.times("/statefulsets/")) > 3)
+    begin(fleet, "ab")
+    finish(fleet, "ab")
 
 
 def test_it_waits_as_long_as_a_429_asks(proxy, start_reporter):

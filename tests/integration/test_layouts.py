@@ -6,6 +6,7 @@ import json
 import pytest
 import yaml
 
+from harness import objects
 from harness.hosts import Host
 from harness.tools import MI, run, tare, tare_json
 
@@ -96,6 +97,73 @@ def test_a_later_edit_outlives_the_rollback(host):
     host.append(MAIN, "maxPods: 50\n")
     tare("rollback", host.flag, "--original")
     assert (host / MAIN).read_text() == original + "maxPods: 50\n"
+
+
+def test_a_comment_among_our_keys_outlives_later_changes(host):
+    tare("apply", host.flag)
+    host.write(MAIN, (host / MAIN).read_text().replace("kubeReserved:\n", "kubeReserved:\n  # see the wiki\n"))
+    for cpu in ("200m", "300m"):
+        tare("apply", host.flag, f"--kube-reserved=cpu={cpu}")
+        assert "# see the wiki" in (host / MAIN).read_text() and settings(host)["kubeReserved.cpu"][0] == cpu
+
+
+def test_a_file_written_afresh_keeps_values_that_happen_to_equal_ours(host):
+    theirs = (host / MAIN).read_text() + 'evictionHard: {nodefs.available: 10%}\nsystemReserved: {pid: "1000"}\n'
+    tare("apply", host.flag)
+    host.write(MAIN, theirs)
+    tare("rollback", host.flag, "--original")
+    assert (host / MAIN).read_text() == theirs
+
+
+def test_our_own_drop_in_can_be_replaced_or_removed_when_it_is_damaged(tmp_path):
+    host = Host(tmp_path, "k3s")
+    original = host.files()
+    tare("apply", host.flag)
+    for command, expected in [(["apply"], host.files()), (["rollback", "--original"], original)]:
+        host.append(WRITTEN["k3s"], "oops: [\n")
+        tare(*command, host.flag)
+        assert host.files() == expected
+
+
+def test_it_sees_through_a_wrapper_and_warns_of_a_folder_that_is_not_read(host):
+    assert "will not read" in tare("apply", host.flag, "--kubelet-config-dir=/etc/other", "--dry-run").stderr
+    start = f'/bin/sh -c "exec kubelet --config={MAIN} --kube-reserved=cpu=1"'
+    host.write("/etc/systemd/system/kubelet.service.d/20-own.conf", f"[Service]\nExecStart=\nExecStart={start}\n")
+    assert "--kube-reserved" in refused(host)
+
+
+@pytest.mark.parametrize("text", ["", "kind: KubeletConfiguration\napiVersion: v\nkubeReserved: {pid: 1000}\n"])
+def test_it_restarts_no_kubelet_into_a_file_that_would_stop_it(tmp_path, text):
+    host = Host(tmp_path, "k3s")
+    host.run_kubelet("agent", name="k3s-agent", unit="k3s-agent.service")
+    host.write("/proc/uptime", "100.00 0.00\n")
+    host.write(WRITTEN["k3s"].replace("90-tare", "50-theirs"), text)
+    assert "50-theirs.conf" in refused(host, "--force")
+
+
+def test_a_threshold_that_the_disk_is_already_past_is_refused(host):
+    host.run_kubelet(f"--config={MAIN}")
+    policy = json.dumps(objects.policy(evictionHard={"imagefs.available": "99.999%"}))
+    assert (
+        "imagefs.available is" in tare("apply", host.flag, "--no-restart", "--policy=-", input=policy, status=3).stderr
+    )
+
+
+def test_the_hook_goes_by_the_cpu_managers_checkpoint_and_by_what_pods_use(host):
+    hook = ["--no-restart", "--hook", "--kube-reserved=cpu=1500m"]
+    host.append(MAIN, "cpuManagerPolicy: static\ncpuManagerPolicyOptions: {strict-cpu-reservation: 'true'}\n")
+    host.append(MAIN, "kubeReserved: {cpu: 80m}\n")
+    original = (host / MAIN).read_text()
+    tare("apply", host.flag, *hook)
+    host.write(MAIN, original)
+    host.write("/var/lib/kubelet/cpu_manager_state", '{"defaultCpuSet": "1-3"}')
+    assert "from 1 to 2" in refused(host, *hook)
+    host.write("/var/lib/kubelet/cpu_manager_state", '{"defaultCpuSet": "2", "entries": {"pod": {"main": "3"}}}')
+    host.set_cgroup("kubepods", 15 << 30)
+    assert "pods use" in refused(host, *hook)
+    host.set_cgroup("kubepods", 1 << 30)
+    tare("apply", host.flag, *hook)
+    assert settings(host)["kubeReserved.cpu"][0] == "1500m"
 
 
 def test_a_slightly_different_memory_total_changes_nothing(host):

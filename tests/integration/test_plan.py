@@ -87,6 +87,11 @@ def test_warns_above_the_limit():
     assert "maxReservedPercent" in tare("plan", *MACHINE, "--kube-reserved", "memory=60%").stderr
 
 
+@pytest.mark.parametrize("disk", ["20Gi", "100Gi"])
+def test_gkes_share_of_an_ordinary_disk_is_within_the_limit(disk):
+    assert not tare("plan", *MACHINE, "--policy=gke", "--storage", disk).stderr
+
+
 def test_runs_in_an_empty_chroot(tmp_path):
     shutil.copy(TARE, tmp_path)
     as_root = [] if os.geteuid() == 0 else ["sudo"]

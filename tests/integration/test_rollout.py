@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.api import NODES, POLICIES, REPORTS, path
-from harness.objects import TAINT, policy
+from harness.objects import TAINT, node, policy
 from harness.tools import eventually, holds, tare
 
 
@@ -63,6 +63,33 @@ def test_existing_nodes_wait_for_approval_and_new_ones_do_not(api, fleet, report
     fleet.answer("b", "InSync")
     approve("-l", "pool=old")
     fleet.wait_for_leave("a")
+
+
+def test_a_node_that_comes_under_a_policy_late_is_not_new(api, fleet, start_reporter, approve):
+    start_reporter("--taint-deadline=1s")
+    api.create(POLICIES, policy(mode="NewNodes", preset="vke", nodeSelector={"matchLabels": {"pool": "x"}}))
+    time.sleep(1.1)
+    fleet.join("a")
+    time.sleep(2.1)
+    api.patch(f"{NODES}/a", {"metadata": {"labels": {"pool": "x"}}})
+    fleet.pending("a")
+    fleet.wait_for("Progressing", "False", "AwaitingApproval")
+    approve("a")
+    fleet.wait_for_leave("a")
+
+
+def test_pause_and_hold_withhold_leave_that_is_not_yet_used(api, fleet, reporter):
+    fleet.join("a", "b")
+    api.create(POLICIES, policy())
+    fleet.pending("a", "b")
+    fleet.wait_for_leave("a")
+    fleet.edit(rollout={"paused": True})
+    fleet.wait_for_leave()
+    fleet.edit(rollout={"paused": False})
+    fleet.wait_for_leave("a")
+    api.patch(f"{NODES}/a", {"metadata": {"annotations": {"tare.dev/hold": "true"}}})
+    fleet.wait_for_leave()
+    holds(lambda: fleet.with_leave() == [])
 
 
 def test_a_failure_halts_until_the_policy_is_edited_and_a_blocked_node_holds_nobody_up(api, fleet, reporter):
@@ -150,7 +177,9 @@ def test_tainted_nodes_need_no_budget_once_proven_and_are_freed_in_any_state(api
 def test_the_taint_goes_at_the_deadline_with_no_agent(api, fleet, start_reporter):
     start_reporter("--taint-deadline=2s")
     api.create(POLICIES, policy())
-    fleet.join("a", taints=[TAINT])
+    twice = node("a", taints=[TAINT, "theirs"])
+    twice["spec"]["taints"].append({"key": TAINT, "effect": "NoExecute"})
+    api.create(NODES, twice)
     eventually(lambda: not fleet.has_taint("a"))
 
 

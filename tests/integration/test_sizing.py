@@ -67,6 +67,40 @@ def test_a_new_template_and_a_scale_down_are_held_by_default(api, fleet, vald):
     eventually(lambda: vald.replicas() == 2)
 
 
+def test_replicas_wait_while_the_pods_are_held_on_a_smaller_pool(api, fleet, vald):
+    fleet.join("old", memory="16Gi", pool="old")
+    fleet.join("a", "b", "c", pool="new")
+    vald.install()
+    vald.edit_pods(nodeSelector={"pool": "old"})
+    vald.size(sizing(pools={"agent": {"nodeSelector": {"pool": "new"}}}, config={"allowRestart": False}))
+    assert "6 replicas would not fit" in vald.wait_for("Held", "True", "RestartNotAllowed")
+    assert vald.replicas() == 1
+
+
+def test_a_target_that_appears_later_brings_its_own_pin_and_keeps_it(api, fleet, vald):
+    fleet.join("a", "b", "c")
+    vald.size(sizing(stabilization={"up": "1h", "down": "1h"}))
+    vald.wait_for("TargetsFound", "False", "TargetMissing")
+    term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["a"]}]}
+    pin = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    agents = objects.workload("StatefulSet", "vald-agent", "agent")
+    agents["spec"]["template"]["spec"]["affinity"] = {"nodeAffinity": pin}
+    api.create(vald.path("statefulsets"), agents)
+    eventually(lambda: vald.resources() == PLANNED)
+    assert (vald.replicas(), vald.agents()["spec"]["template"]["spec"]["affinity"]["nodeAffinity"]) == (2, pin)
+
+
+def test_cordoning_the_smallest_node_changes_no_request(api, fleet, vald):
+    fleet.join("a")
+    fleet.join("b", memory="64Gi")
+    vald.install()
+    vald.size(sizing())
+    vald.wait_for("Ready", "True", "Applied")
+    api.patch(f"{NODES}/a", {"spec": {"unschedulable": True}})
+    vald.wait_for("Held", "True", "ScaleDownNotAllowed")
+    assert vald.resources() == PLANNED
+
+
 def test_a_surge_upgrade_ends_at_the_size_it_began_with(api, fleet, vald):
     fleet.join("a", "b")
     vald.install()
@@ -116,19 +150,23 @@ def test_a_plan_that_does_not_fit_beside_the_daemon_sets_is_not_applied(api, fle
     vald.install()
     vald.size(sizing())
     assert vald.wait_for("Fits", "False", "DoesNotFit").endswith("fits is 0.53")
-    assert vald.agents()["metadata"]["generation"] == 1
+    assert (vald.agents()["metadata"]["generation"], vald.gateway_range()) == (1, (1, 2))
 
 
 def test_measured_use_gives_a_forecast_and_keeps_the_memory_request(api, fleet, vald):
     fleet.join("a")
     vald.install(resources={"requests": {"memory": "15Gi"}})
-    vald.size(sizing(mode="Recommend"))
+    eventually(vald.placed)
+    running = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    api.patch(vald.path("pods", "vald-agent-0") + "/status", {"status": running})
+    eventually(lambda: vald.agents()["status"]["readyReplicas"])
+    vald.size(sizing())
+    vald.wait_for("Held", "True", "AwaitingMeasurement")
     name = eventually(lambda: fleet.spec("a")["measure"][0]["workload"])
     use = {"name": name, "memoryBytes": 24 * GI, "largestPodBytes": 12 * GI, "growthBytesPerSecond": 1 << 20}
     api.patch(f"{REPORTS}/a/status", {"status": {"nodeUID": fleet.spec("a")["nodeUID"], "workloads": [use]}})
     forecast = eventually(lambda: vald.status()["groups"][0]["forecast"])
     assert forecast["secondsUntilFull"] == 8192 and forecast["nodesNeeded"] > 1
-    api.patch(vald.path("workloadsizings", "vald"), {"spec": {"mode": "Apply"}})
     vald.wait_for("Held", "True", "BelowMeasuredUse")
     assert vald.resources()["requests"] == {"cpu": "4800m", "memory": "15Gi"}
 
@@ -194,6 +232,15 @@ def test_bad_specs_change_nothing(fleet, vald):
     vald.size(sizing(config={"affinity": {"nodeAfinity": {}}}))
     assert "nodeAfinity" in vald.wait_for("Valid", "False", "InvalidSpec")
     assert vald.agents()["metadata"]["generation"] == 1
+
+
+def test_an_overlay_that_other_releases_share_gets_no_replicas(cluster, api, fleet, vald):
+    fleet.join("a")
+    owner, values = vald.install_under(cluster, "ValdOperatorRelease", {})
+    api.patch(owner, {"spec": {"infrastructure": [{"active": True, "clusters": [{"name": "x"}, {"name": "y"}]}]}})
+    vald.size(sizing())
+    assert "other releases" in vald.wait_for("Held", "True", "ScaleDownNotAllowed")
+    assert "minReplicas" not in values()["agent"]
 
 
 @pytest.mark.parametrize("top", ["ValdRelease", "ValdOperatorRelease"])

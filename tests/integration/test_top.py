@@ -63,6 +63,20 @@ def test_size_plans_declared_machines():
     assert (values["agent"]["minReplicas"], values["gateway"]["lb"]["maxReplicas"]) == (6, 12)
 
 
+def test_size_counts_pools_of_the_same_nodes_together_and_refuses_a_misspelt_one(tmp_path):
+    def size(status=0, **more):
+        roles = {
+            name: {"sizing": "NodeShare", "pool": name, "target": {"kind": "StatefulSet", "name": name}, **more}
+            for name in ("one", "two")
+        }
+        sizing = objects.resource("WorkloadSizing", "x", {"pools": {"one": {}, "two": {}}, "roles": roles})
+        return tare("size", "-f", "-", "--nodes", tmp_path / "nodes", input=json.dumps(sizing), status=status).stderr
+
+    (tmp_path / "nodes").write_text(json.dumps(objects.node("a")))
+    assert "DoesNotFit: role two" in size()
+    assert "general" in size(fallbackPool="genral", status=2)
+
+
 def test_size_reads_nodes_as_kubectl_prints_them(cluster, fleet, tmp_path):
     fleet.join("a")
     fleet.join("b", cpu="32", memory="64Gi")

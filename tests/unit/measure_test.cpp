@@ -156,6 +156,7 @@ TEST(Status, IsNewsOnlyWhenItMatters) {
   EXPECT_EQ(news("{message: b, daemons: {used: {pids: 900}, peak: {memoryBytes: 1090000000}}}"), agent::News::None);
   EXPECT_EQ(news("daemons: {peak: {memoryBytes: 1200000000}}"), agent::News::Usage);
   EXPECT_EQ(news("workloads: [{pods: 2}]"), agent::News::Usage);
+  EXPECT_EQ(news("workloads: []"), agent::News::Standing);
   EXPECT_EQ(news("state: Drifted"), agent::News::Standing);
 }
 

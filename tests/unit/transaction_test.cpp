@@ -184,7 +184,7 @@ TEST(Guard, DoesNothingOnceTheChangeIsConfirmed) {
 TEST(Journal, OpensFormatOneWholeAndRefusesALaterOne) {
   Json stored = Json::parse(posix::read_input(TARE_SOURCE "/tests/fixtures/journal-1.json"));
   const kubelet::Journal journal = kubelet::journal_from_json(stored);
-  EXPECT_TRUE(journal.pending && journal.failure && journal.standing.previous);
+  EXPECT_TRUE(journal.pending && journal.failure && journal.standing.previous && journal.unloaded);
   EXPECT_EQ(kubelet::to_json(journal), stored);
   stored["formatVersion"] = 2;
   EXPECT_THAT(complaint([&] { static_cast<void>(kubelet::journal_from_json(stored)); }), HasSubstr("upgrade Tare"));

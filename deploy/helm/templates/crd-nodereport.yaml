@@ -39,6 +39,9 @@ spec:
                     name: {type: string}
                     revision: {type: string}
                     values: {{ include "tare.free" . }}
+                    late:
+                      description: The node was past its start when it came under this policy, so it is not a new node.
+                      type: boolean
                 leave:
                   description: Leave to change, once.
                   type: object

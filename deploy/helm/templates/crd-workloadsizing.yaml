@@ -115,6 +115,7 @@ spec:
                       target: {type: string}
                       targetUID: {type: string}
                       contested: {type: boolean}
+                      measuredSince: {type: string, format: date-time}
                       {{- range list "current" "planned" "settled" "written" "selector" "forecast" }}
                       {{ . }}: {{ include "tare.free" . }}
                       {{- end }}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "posix/root.h"
+
+namespace tare::host {
+
+/// A file system. What is unknown is zero.
+struct Disk {
+  struct Room {
+    std::int64_t total = 0;
+    std::int64_t free = 0;
+  };
+
+  Room bytes;
+  Room inodes;
+};
+
+/// The one that holds `folder`, or that will: before the kubelet's first start its folder is missing.
+[[nodiscard]] Disk read_disk(const posix::Root& root, std::string_view folder);
+
+/// The one that holds the container runtime's images, if they are in a usual place.
+[[nodiscard]] std::optional<Disk> read_image_disk(const posix::Root& root);
+
+}  // namespace tare::host
