@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <malloc.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <set>
@@ -147,6 +149,7 @@ class Agent {
       lock.unlock();
       const bool published = publish(keeper_.tend(orders));
       if (published) backoff.reset();
+      ::malloc_trim(0);  // what a burst of pods needed goes back to the node
       lock.lock();
       wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_),
                      [this] { return must_tend_; });

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def come_and_go(cluster: Cluster, host: Host, agent: Daemon, batches: range) -> 
         cluster.api.delete(path("default", "pods"))
         shutil.rmtree(host / "/sys/fs/cgroup/kubepods/burstable")
     eventually(lambda: "tare_container" not in agent.metrics().text)
+    time.sleep(1)
     process = Path(f"/proc/{agent.child.pid}")
     series = len(agent.metrics().series)
     return [mebibytes((process / "status").read_text(), "VmRSS"), len(os.listdir(process / "fd")), series]
@@ -35,7 +37,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     host.set_cgroup("kubepods", GI)
     with Cluster(folder) as cluster:
         cluster.install()
-        flags = [host.flag, "--node-name=a", "--sample-interval=100ms", "--window=5s"]
+        flags = [host.flag, "--node-name=a", "--sample-interval=100ms", "--window=5s", "--check-interval=400ms"]
         agent = Daemon(folder, "tare-agent", cluster.kubeconfig, *flags)
         cluster.processes.append(agent)
         before = come_and_go(cluster, host, agent.ready(), range(10))

@@ -151,8 +151,9 @@ void SizingPass::write(const sizing::Group& group, const Json& changes, Target& 
     return;
   }
   if (changes.empty()) return;
-  // Forgotten first: if the answer is lost, Tare's own write must not look like someone else's.
+  // Forgotten first, and durably: if the answer or this reporter is lost, Tare's own write must not look like a revert.
   for (const std::string& key : keys) memory.written.erase(key);
+  in_.resource.write(in_.client, without_written(in_.resource.status(), group, keys));
   write_target(in_.client, in_.resource.subject().space, group, changes, target);
   for (const std::string& key : keys) memory.written[key] = digest_of(key);
   if (keys.empty()) return;

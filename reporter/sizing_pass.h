@@ -14,7 +14,7 @@ class SizingPass {
  public:
   struct Inputs {
     const sizing::Spec& spec;
-    const OwnedStatus& resource;
+    OwnedStatus& resource;
     k8s::Client& client;
     /// The census of the group at that index, for that placement. Past the last group, the indexes repeat for the
     /// groups as they are placed now.

@@ -71,6 +71,17 @@ GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t 
   return memory;
 }
 
+Json without_written(Json status, const sizing::Group& group, const std::vector<std::string>& keys) {
+  if (!at(status, {"groups"}).is_array()) return status;
+  for (Json& entry : status["groups"]) {
+    if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
+    for (const std::string& key : keys) {
+      if (at(entry, {"written"}).contains(key)) entry["written"].erase(key);
+    }
+  }
+  return status;
+}
+
 void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now) {
   if (!plan.forecast) {
     memory.forecast = nullptr;

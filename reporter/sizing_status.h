@@ -24,6 +24,9 @@ struct GroupMemory {
 /// From a sizing's status. What was written, and a contest, are forgotten when the sizing is edited.
 [[nodiscard]] GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t generation);
 
+/// `status`, less its memory of having written those fields of that group.
+[[nodiscard]] Json without_written(Json status, const sizing::Group& group, const std::vector<std::string>& keys);
+
 /// Takes a new forecast only if the measurements behind it have changed, so that the status holds still.
 void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now);
 

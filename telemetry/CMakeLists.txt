@@ -1,3 +1,3 @@
-tare_folder(telemetry PkgConfig::prometheus PRIVATE Boost::headers Threads::Threads)
+tare_folder(telemetry PRIVATE Boost::headers Threads::Threads)
 # Beast and spdlog dominate compile time, so each stays in one file of its own.
 set_target_properties(tare_telemetry PROPERTIES UNITY_BUILD OFF)

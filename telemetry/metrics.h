@@ -1,31 +1,36 @@
 #pragma once
 
-#include <prometheus/metric_family.h>
-
-#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tare::telemetry {
 
-/// The series of one scrape. Each scrape builds its own, so a series goes when its subject does.
+/// The series of one scrape, in Prometheus' text format. It is built afresh each time, so what has gone leaves none.
+///
+/// Debian has prometheus-cpp only as a shared library, which with the shared C++ library that it needs would be a
+/// sixth of the agent's resident memory.
 class Scrape {
  public:
-  using Labels = std::vector<prometheus::ClientMetric::Label>;
+  using Labels = std::vector<std::pair<std::string_view, std::string>>;
 
-  /// Every series carries `common`.
-  explicit Scrape(Labels common = {}) : common_(std::move(common)) {}
+  /// `common` labels go on every series.
+  explicit Scrape(const Labels& common = {});
 
-  /// A name that ends in _total is a counter, any other a gauge.
+  /// A name that ends in _total is a counter, and any other a gauge.
   void add(std::string_view name, std::string_view help, double value, const Labels& labels = {});
 
-  /// Prometheus' text format.
   [[nodiscard]] std::string text() const;
 
  private:
-  Labels common_;
-  std::vector<prometheus::MetricFamily> families_;
+  struct Family {
+    std::string name;
+    std::string text;
+  };
+
+  std::string common_;
+  std::vector<Family> families_;
 };
 
 }  // namespace tare::telemetry

@@ -101,7 +101,7 @@ class Proposer {
     require_effect(target);
 
     auto& files = proposal_.change.files;
-    for (const auto* list : {&owned, &standing_.owned}) {
+    for (const auto* list : {&std::as_const(owned), &standing_.owned}) {
       for (const FileChange& file : *list) {
         const FileChange step{file.kind, file.path, survey_.root().read(file.path), target.read(file.path)};
         const bool listed = std::any_of(files.begin(), files.end(), [&](const auto& f) { return f.path == file.path; });

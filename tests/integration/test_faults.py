@@ -9,6 +9,7 @@ from harness import proxy as faults
 from harness.api import NODES, POLICIES, REPORTS, path
 from harness.objects import policy, sizing
 from harness.tools import eventually, holds
+from harness.vald import Vald
 
 QUICK = ["--lease-duration=4s", "--watch-timeout=2s"]
 LIST = r"GET /api/v1/nodes\?limit"
@@ -83,6 +84,25 @@ def test_trouble_with_sizings_holds_no_rollout_up(api, space, fleet, proxy, star
     eventually(lambda: len(proxy.times("/statefulsets/")) > 3)
     begin(fleet, "ab")
     finish(fleet, "ab")
+
+
+def test_a_reporter_killed_after_a_write_does_not_take_it_for_a_revert(api, space, fleet, proxy, start_reporter):
+    def die_once_it_lands(exchange):
+        faults.lose_reply(exchange)
+        first.kill()
+
+    first = start_reporter(*QUICK, port=proxy.port)
+    vald = Vald(api, space)
+    fleet.join("a")
+    vald.install()
+    vald.size(sizing())
+    vald.wait_for("Ready", "True", "Applied")
+    proxy.inject("PATCH .*/statefulsets/", die_once_it_lands)
+    fleet.join("b")
+    first.child.wait(30)
+    fleet.join("c")
+    start_reporter(*QUICK)
+    eventually(lambda: vald.replicas() == 6)
 
 
 def test_it_waits_as_long_as_a_429_asks(proxy, start_reporter):

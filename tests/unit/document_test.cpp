@@ -1,6 +1,7 @@
 #include "document/field.h"
 #include "support.h"
 #include "telemetry/log.h"
+#include "telemetry/metrics.h"
 
 namespace tare::test {
 namespace {
@@ -56,6 +57,21 @@ TEST(Root, FollowsLinksWithoutLeavingIt) {
   std::filesystem::create_symlink("loop", tree.at("/loop"));
   EXPECT_EQ(tree.root().read("/absolute/climbing"), "inside");
   EXPECT_THAT(complaint([&] { static_cast<void>(tree.root().read("/loop")); }), HasSubstr("cannot follow"));
+}
+
+TEST(Scrape, KeepsAFamilyTogetherAndALabelsTextAsText) {
+  telemetry::Scrape scrape;
+  scrape.add("a", "A.", 0.5, {{"x", "\"\\\n"}, {"y", ""}});
+  scrape.add("b_total", "B.", 25273536512);
+  scrape.add("a", "A.", -1, {{"x", "z"}});
+  EXPECT_EQ(scrape.text(), R"(# HELP a A.
+# TYPE a gauge
+a{x="\"\\\n",y=""} 0.5
+a{x="z"} -1
+# HELP b_total B.
+# TYPE b_total counter
+b_total 25273536512
+)");
 }
 
 TEST(Log, MakesAnyBytesOneValidLine) {
