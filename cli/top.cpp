@@ -112,7 +112,7 @@ std::string memory_bar(const Figures& figures) {
 
 class Top {
  public:
-  explicit Top(const Options& options) : options_(options), supposes_(chooses_values(options)) {
+  explicit Top(const Options& options) : supposes_(chooses_values(options)) {
     const auto policy = supposes_ ? std::optional(load_policy(options.policy, options)) : std::nullopt;
     for (FleetNode& row : read_fleet(options, supposes_)) {
       Figures figures = policy ? supposed(row, *policy, options.max_pods) : measured(row);
@@ -181,7 +181,6 @@ class Top {
         notes.empty() ? "No node reserves too little.\n" : "Reserving too little:\n" + notes);
   }
 
-  const Options& options_;
   bool supposes_;
   std::vector<std::pair<Figures, FleetNode>> nodes_;
   std::map<std::string, Figures> groups_;
