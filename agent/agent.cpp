@@ -96,6 +96,7 @@ class Agent {
       pods_[key] = cluster::read_pod(*object);
     } else {
       pods_.erase(key);
+      pods_went_ = true;
     }
   }
 
@@ -149,8 +150,8 @@ class Agent {
       lock.unlock();
       const bool published = publish(keeper_.tend(orders));
       if (published) backoff.reset();
-      ::malloc_trim(0);  // what a burst of pods needed goes back to the node
       lock.lock();
+      if (std::exchange(pods_went_, false)) ::malloc_trim(0);  // what they needed goes back to the node
       wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_),
                      [this] { return must_tend_; });
     }
@@ -222,6 +223,7 @@ class Agent {
   std::string orders_digest_;
   std::map<std::string, cluster::Pod> pods_;
   bool pods_listed_ = false;
+  bool pods_went_ = false;
   Samples samples_;
   Moment sampled_at_ = Clock::now();
   Condition condition_;

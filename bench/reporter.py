@@ -126,10 +126,12 @@ def measure(folder: Path) -> Iterator[Figure]:
             yield Figure(
                 f"{nodes} nodes: restart to ready", ready, "s", 2 * download, f"(2 x download, {download:.2f})"
             )
-            reporter = trial.start()
             writes = len(cluster.reporter_writes())
+            reporter = trial.start()
             time.sleep(IDLE_SECONDS)
-            yield Figure(f"{nodes} nodes: writes while idle", len(cluster.reporter_writes()) - writes, "", 0)
+            yield Figure(
+                f"{nodes} nodes: writes in a start and an idle spell", len(cluster.reporter_writes()) - writes, "", 0
+            )
             yield Figure(
                 f"{nodes} nodes: a join, to the patch (worst of 5)", max(trial.join() for _ in range(5)), "s", 1
             )

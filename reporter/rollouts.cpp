@@ -135,6 +135,7 @@ void Rollouts::reconcile(const std::string& name) {
   const rollout::Progress progress = rollout::advance(adopted, policy.strategy, policy.fleet, ended, now);
   const PolicyFacts facts{policy.error, policy.strategy, policy.fleet, progress, policy.tied};
   const auto conditions = policy_conditions(facts, now);
+  const Json earlier = policy.resource.status();
   policy.resource.write(client_, policy.resource.complete(policy_status(facts), conditions));
   take_progress(policy);
 
@@ -143,29 +144,32 @@ void Rollouts::reconcile(const std::string& name) {
     telemetry::log_info(fmt::format("policy {}: {} may change to revision {}, attempt {}", name, grant.node,
                                     grant.revision, grant.attempt));
   }
-  announce(policy, conditions);
+  announce(policy, conditions, earlier);
   if (!policy.fleet.waiting(false).empty() || !policy.fleet.waiting(true).empty() || !progress.grants.empty()) {
     agenda_.add(name, std::chrono::seconds(1));
   }
 }
 
-void Rollouts::announce(Policy& policy, const std::vector<Condition>& conditions) {
-  std::vector<k8s::Event> events;
-  std::string key = policy.revision.id;
+// Against the stored status, so that a new leader repeats nothing.
+void Rollouts::announce(const Policy& policy, const std::vector<Condition>& conditions, const Json& earlier_status) {
+  const auto& earlier = document::items_at(earlier_status, {"conditions"});
   for (const Condition& condition : conditions) {
-    const bool is_complete = condition.type == "Ready" && condition.is_true && policy.recorded.proven;
-    const bool is_trouble = condition.type != "Ready" && condition.type != "Progressing" &&
-                            condition.is_true == (condition.type != "Valid");
-    if (is_complete) {
-      events.push_back({policy.resource.subject(), k8s::Event::Type::Normal, "RolledOut",
-                        "every node has revision " + policy.revision.id});
-    } else if (is_trouble) {
-      events.push_back({policy.resource.subject(), k8s::Event::Type::Warning, condition.reason, condition.message});
+    const auto is_same = [&](const Json& old) {
+      return document::at(old, {"type"}) == condition.type &&
+             (document::at(old, {"status"}) == "True") == condition.is_true;
+    };
+    if (document::at(earlier_status, {"revision"}) == policy.revision.id &&
+        std::any_of(earlier.begin(), earlier.end(), is_same))
+      continue;
+    const k8s::Event::Subject& subject = policy.resource.subject();
+    if (condition.type == "Ready") {
+      if (!condition.is_true || !policy.recorded.proven) continue;
+      try_to_record(events_,
+                    {subject, k8s::Event::Type::Normal, "RolledOut", "every node has revision " + policy.revision.id});
+    } else if (condition.type != "Progressing" && condition.is_true == (condition.type != "Valid")) {
+      try_to_record(events_, {subject, k8s::Event::Type::Warning, condition.reason, condition.message});
     }
-    if (is_complete || is_trouble) key += condition.type;
   }
-  if (std::exchange(policy.announced, key) == key) return;
-  for (const k8s::Event& event : events) try_to_record(events_, event);
 }
 
 const Rollouts::Policy* Rollouts::policy_of(const std::string& node) const {

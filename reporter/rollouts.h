@@ -47,14 +47,13 @@ class Rollouts {
     rollout::Revision revision;  ///< as it is about to be recorded
     rollout::Fleet fleet;
     std::set<std::string> tied;
-    std::string announced;  ///< the conditions that have had their event
   };
 
   void read_spec(const std::string& name, const Json& object, Policy& policy);
   void take_progress(Policy& policy);
   void reclassify_all();
   [[nodiscard]] bool is_late(const cluster::Node& node, const std::string& policy) const;
-  void announce(Policy& policy, const std::vector<Condition>& conditions);
+  void announce(const Policy& policy, const std::vector<Condition>& conditions, const Json& earlier_status);
   [[nodiscard]] const Policy* policy_of(const std::string& node) const;
   [[nodiscard]] std::pair<const Policy*, const rollout::Grant*> grant_for(const std::string& node) const;
 

@@ -112,6 +112,15 @@ def test_the_agent_leaves_a_rolled_back_node_alone_until_it_is_approved(lab):
     lab.wait_for_state("InSync")
 
 
+def test_sigterm_in_the_middle_of_a_change_leaves_it_to_the_next_agent(lab):
+    lab.apply(objects.policy(preset="eks"))
+    lab.sh(f"while grep -q systemReserved {DROP_IN}; do sleep .01; done; kill $(pidof tare-agent)")
+    lab.wait("reservationpolicy/workers")
+    assert lab.has_plan("--policy=eks")
+    eventually(lambda: lab.agent()["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"] == 0)
+    assert "finishing an earlier change" in lab.kubectl("-n", "tare-system", "logs", "daemonset/tare-agent")
+
+
 def test_a_change_that_keeps_being_undone_is_repaired_three_times(lab):
     for _ in range(3):
         attempt = lab.report()["attempt"]

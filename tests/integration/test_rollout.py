@@ -44,6 +44,10 @@ def test_the_first_goes_alone_then_the_budget_counts_nodes_that_are_not_ready(cl
     api.patch(f"{NODES}/a", {"metadata": {"annotations": {"unrelated": "x"}}})
     fleet.answer("b", "InSync")
     holds(lambda: cluster.reporter_writes() == writes)
+    reporter.stop()
+    reporter.start()
+    eventually(reporter.leads)
+    holds(lambda: cluster.reporter_writes() == writes)
 
 
 def test_existing_nodes_wait_for_approval_and_new_ones_do_not(api, fleet, reporter, approve):
