@@ -25,13 +25,17 @@ class Contest:
 
     def cpu_so_far(self) -> list[float]:
         threads = (self.lab.sh(f"cut -d' ' -f1 /proc/{pid}/task/*/schedstat").split() for pid in self.pids)
-        return [sum(map(int, times)) / 1e6 for times in threads]
+        agent, node, process = (sum(map(int, times)) / 1e6 for times in threads)
+        # The agent's first thread neither samples nor serves: it looks at the kubelet's files.
+        looks = int(self.lab.read(f"/proc/{self.pids[0]}/schedstat").split()[0]) / 1e6
+        return [agent - looks, node, process, looks]
 
     def play(self, rounds: int) -> None:
         scrapes = "; ".join(f"curl -fsS -o /dev/null http://{each}/metrics" for each in self.addresses)
         self.lab.sh(f"for i in $(seq {rounds}); do sleep 1 & {scrapes}; wait; done")
 
     def milliseconds_a_round(self, pods: int) -> list[float]:
+        """For the agent's sample and scrape, node_exporter, process-exporter, and the agent's other work."""
         eventually(lambda: len(self.lab.metrics().all("tare_container_mappings")) == pods, 600, pause=2)
         self.play(20)
         before = self.cpu_so_far()
@@ -64,13 +68,14 @@ def measure(_: Path) -> Iterator[Figure]:
         contest = Contest(lab)
 
         map_and_touch(lab, 64)
-        small, node, _unused = contest.milliseconds_a_round(1)
+        small, node, _unused, looks = contest.milliseconds_a_round(1)
         memory, node_memory, _unused = contest.resident()
         yield Figure("resident memory", memory, "MiB", node_memory / 2, f"(node_exporter / 2, {node_memory:.1f})")
         yield Figure("CPU a round, 1 pod", small, "ms", node / 10, f"(node_exporter / 10, {node:.1f})")
+        yield Figure("CPU a round, with the looks at the kubelet's files", small + looks, "ms", node / 10, "(the same)")
 
         map_and_touch(lab, 8192)
-        large, _unused, process = contest.milliseconds_a_round(1)
+        large, _unused, process, _unused = contest.milliseconds_a_round(1)
         yield Figure(
             "CPU a round, 8 GiB resident", large, "ms", process / 50, f"(process-exporter / 50, {process:.1f})"
         )
@@ -78,6 +83,6 @@ def measure(_: Path) -> Iterator[Figure]:
 
         lab.kubectl("delete", "pods", "--all")
         lab.apply(*(objects.pod(f"pod-{i}", "lab", MEASURED) for i in range(110)))
-        many, crowded, _unused = contest.milliseconds_a_round(110)
+        many, crowded, _unused, _unused = contest.milliseconds_a_round(110)
         yield Figure("CPU a round, 110 pods", many, "ms", node, f"(node_exporter with 1 pod; with 110, {crowded:.1f})")
         yield Figure("resident memory, 110 pods", contest.resident()[0], "MiB", 16, "(the DaemonSet's request)")

@@ -1,6 +1,7 @@
 """Ten thousand pods come and go under one agent: real Pods on a real API server, in a made-up cgroup tree."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from harness.api import path
 from harness.cluster import Cluster
 from harness.hosts import Host
 from harness.process import Daemon
-from harness.tools import GI, eventually
+from harness.tools import GI, ROOT, eventually
 
 BATCH = 100
 
@@ -27,8 +28,17 @@ def come_and_go(cluster: Cluster, host: Host, agent: Daemon, batches: range) -> 
     eventually(lambda: "tare_container" not in agent.metrics().text)
     time.sleep(1)
     process = Path(f"/proc/{agent.child.pid}")
+    descriptors = []
+    for _ in range(10):  # the least, because a sample holds one open for a moment
+        time.sleep(0.03)
+        descriptors.append(len(os.listdir(process / "fd")))
     series = len(agent.metrics().series)
-    return [mebibytes((process / "status").read_text(), "VmRSS"), len(os.listdir(process / "fd")), series]
+    return [mebibytes((process / "status").read_text(), "VmRSS"), min(descriptors), series]
+
+
+def daemon_set_environment() -> dict[str, str]:
+    manifests = (ROOT / "deploy/daemonset/tare.yaml").read_text()
+    return dict(re.findall(r"\{name: ([A-Z_]+), value: (\S+)\}", manifests))
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -38,7 +48,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     with Cluster(folder) as cluster:
         cluster.install()
         flags = [host.flag, "--node-name=a", "--sample-interval=100ms", "--window=5s", "--check-interval=400ms"]
-        agent = Daemon(folder, "tare-agent", cluster.kubeconfig, *flags)
+        agent = Daemon(folder, "tare-agent", cluster.kubeconfig, *flags, env=daemon_set_environment())
         cluster.processes.append(agent)
         before = come_and_go(cluster, host, agent.ready(), range(10))
         after = come_and_go(cluster, host, agent, range(10, 110))

@@ -979,10 +979,10 @@ spec:
           imagePullPolicy: IfNotPresent
           resources:
             limits:
-              memory: 96Mi
+              memory: 64Mi
             requests:
-              cpu: 5m
-              memory: 24Mi
+              cpu: 2m
+              memory: 16Mi
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 30
@@ -995,6 +995,8 @@ spec:
             - --log-format=text
             - --host-root=/host
           env:
+            # The allocator's per-thread caches would pin scattered pages as pods come and go.
+            - {name: GLIBC_TUNABLES, value: glibc.malloc.tcache_count=0}
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
@@ -1098,7 +1100,7 @@ spec:
               memory: 128Mi
             requests:
               cpu: 10m
-              memory: 48Mi
+              memory: 32Mi
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 30

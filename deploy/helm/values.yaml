@@ -24,8 +24,9 @@ agent:
   tolerations:
     - operator: Exists
   resources:
-    requests: {cpu: 5m, memory: 24Mi}
-    limits: {memory: 96Mi}
+    # See docs/performance.md. The limit leaves room for processes with very many mappings.
+    requests: {cpu: 2m, memory: 16Mi}
+    limits: {memory: 64Mi}
 
 reporter:
   replicas: 2
@@ -40,7 +41,7 @@ reporter:
     - key: startup-taint.cluster-autoscaler.kubernetes.io/tare
       operator: Exists
   resources:
-    requests: {cpu: 10m, memory: 48Mi}
+    requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 128Mi}
 
 # ReservationPolicies by name, each a spec. Add them after the first install, which brings their CRD.

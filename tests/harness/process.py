@@ -61,10 +61,10 @@ def fetch(port, page):
 
 
 class Daemon(Process):
-    def __init__(self, folder, program, kubeconfig, *arguments):
+    def __init__(self, folder, program, kubeconfig, *arguments, **options):
         self.port = free_port()
         flags = [f"--kubeconfig={kubeconfig}", f"--listen=127.0.0.1:{self.port}", *arguments]
-        super().__init__(folder / f"{program}-{self.port}.log", BIN / program, *flags)
+        super().__init__(folder / f"{program}-{self.port}.log", BIN / program, *flags, **options)
 
     def ready(self):
         eventually(lambda: fetch(self.port, "/readyz"), 60, pause=0.02)

@@ -30,6 +30,8 @@ spec:
             - --observe-only
             {{- end }}
           env:
+            # The allocator's per-thread caches would pin scattered pages as pods come and go.
+            - {name: GLIBC_TUNABLES, value: glibc.malloc.tcache_count=0}
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
