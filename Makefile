@@ -55,7 +55,7 @@ test-e2e: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) tests/e2e
 
 test-cgroup2: setup-build setup-lab setup-test setup-vm lab-images
-	$(AS_ROOT) env VM_APPEND=hugepages=64 tests/lab/cgroup2-vm env SLOWDOWN=8 $(PYTEST) -x $(or $(TESTS),tests/e2e)
+	$(AS_ROOT) env VM_APPEND=hugepages=64 tests/lab/cgroup2-vm env SLOWDOWN=8 $(PYTEST) -vv --color=no $(or $(TESTS),tests/e2e)
 
 test-dockerfile: setup-dockerfile
 	$(AS_ROOT) tests/lab/test-dockerfile

@@ -27,7 +27,9 @@ def test_a_policy_reaches_the_node_to_the_byte(lab):
     lab.wait("reservationpolicy/workers")
     plan = lab.plan()
     assert lab.has_plan() and lab.report()["allocatable"] == plan["allocatable"]
-    memory = plan["allocatable"]["memoryBytes"] + plan["evictionHard"]["memoryBytes"]
+    memory = plan["capacity"]["memoryBytes"] - sum(
+        plan[key]["memoryBytes"] for key in ("kubeReserved", "systemReserved")
+    )
     assert lab.pods_limit("memory", "memory.limit_in_bytes", "memory.max") == memory
     assert lab.pods_limit("pids", "pids.max", "pids.max") == plan["allocatable"]["pids"]
     [event] = lab.get("events", "--field-selector=reason=ReservationApplied")["items"]
