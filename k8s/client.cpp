@@ -14,6 +14,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMaxAnswerBytes = std::size_t{8} << 20;
+// However long the answer may take, an address that does not answer at all is tried afresh after this.
+constexpr std::chrono::seconds kConnectTime{20};
 
 void drain(Connection& connection, const Connection::Limit& limit, const std::function<void(std::string_view)>& sink) {
   std::array<char, 16384> buffer;
@@ -122,7 +124,8 @@ void Client::stream(const Request& request, const Connection::Limit& limit, cons
     connection.reset();
   }
   if (!connection) {
-    connection = std::make_unique<Connection>(config_.endpoint, current->tls, limit);
+    const Connection::Limit to_connect{std::min(limit.deadline, Clock::now() + kConnectTime), limit.stop};
+    connection = std::make_unique<Connection>(config_.endpoint, current->tls, to_connect);
     head = send();
   }
 
@@ -164,18 +167,16 @@ Json Client::replace(const std::string& path, const Json& object) {
 }
 
 Json Client::patch(const std::string& path, Patch type, const Json& change) {
-  constexpr std::array kTypes{"application/merge-patch+json", "application/strategic-merge-patch+json",
-                              "application/json-patch+json"};
-  return call({"PATCH", path, document::to_text(change), kTypes.at(static_cast<std::size_t>(type))});
+  return call({"PATCH", path, document::to_text(change),
+               type == Patch::Merge ? "application/merge-patch+json" : "application/json-patch+json"});
 }
 
 Client::Page Client::list_page(const std::string& path, const std::string& from, const Visitor& visit,
-                               const std::stop_token& stop) {
+                               const Connection::Limit& limit) {
   std::string target = with_query(path, "limit", "500");
   if (!from.empty()) target = with_query(target, "continue", from);
   Splitter splitter(Splitter::Shape::List, [&](std::string_view item) { visit(parse_answer(item)); });
-  stream({"GET", target}, {Clock::now() + 4 * options_.timeout, stop},
-         [&](std::string_view bytes) { splitter.feed(bytes); });
+  stream({"GET", target}, limit, [&](std::string_view bytes) { splitter.feed(bytes); });
   const Json envelope = parse_answer(splitter.envelope());
   return {document::text_at(envelope, {"metadata", "resourceVersion"}),
           document::text_at(envelope, {"metadata", "continue"})};
@@ -184,7 +185,7 @@ Client::Page Client::list_page(const std::string& path, const std::string& from,
 void Client::list(const std::string& path, const Visitor& visit) {
   Page page;
   do {
-    page = list_page(path, page.next, visit, options_.stop);
+    page = list_page(path, page.next, visit, {Clock::now() + 4 * options_.timeout, options_.stop});
   } while (!page.next.empty());
 }
 

@@ -34,7 +34,7 @@ class Client {
     /// Asked just before each write, which is refused unless it says yes.
     std::function<bool()> may_write;
   };
-  enum class Patch { Merge, Strategic, Operations };
+  enum class Patch { Merge, Operations };
   using Visitor = std::function<void(const Json&)>;
 
   struct Page {
@@ -51,9 +51,10 @@ class Client {
   Json replace(const std::string& path, const Json& object);
   Json patch(const std::string& path, Patch type, const Json& change);
 
-  /// Visits each object of a collection as it arrives.
+  /// Visits each object of a collection as it arrives. A page may take four times the timeout.
   void list(const std::string& path, const Visitor& visit);
-  Page list_page(const std::string& path, const std::string& from, const Visitor& visit, const std::stop_token& stop);
+  Page list_page(const std::string& path, const std::string& from, const Visitor& visit,
+                 const Connection::Limit& limit);
 
   /// Visits each event until the server ends the watch.
   void watch(const std::string& path, std::chrono::seconds length, const Visitor& visit, const std::stop_token& stop);

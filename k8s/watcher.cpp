@@ -5,6 +5,9 @@
 namespace tare::k8s {
 namespace {
 
+// The API server gives a request a minute. To give up sooner and ask again only adds to a busy server's load.
+constexpr std::chrono::seconds kPageTime{70};
+
 std::string key_of(const Json& object) {
   const std::string space = document::text_at(object, {"metadata", "namespace"});
   return (space.empty() ? "" : space + "/") + document::text_at(object, {"metadata", "name"});
@@ -22,8 +25,8 @@ void follow(const std::stop_token& stop, Client& client, const std::string& path
     const bool listing = state.must_list();
     try {
       if (listing) {
-        state.page_ended(client.list_page(
-            path, state.next_page(), [&](const Json& object) { state.listed(object); }, stop));
+        state.page_ended(client.list_page(path, state.next_page(), [&](const Json& object) { state.listed(object); },
+                                          {began + kPageTime, stop}));
         if (!state.must_list()) handlers.synced();
         continue;
       }

@@ -64,6 +64,14 @@ def silence(exchange):
     exchange.close_connection = True
 
 
+def delay(seconds):
+    def fault(exchange):
+        time.sleep(seconds)
+        forward(exchange)
+
+    return fault
+
+
 def cut_short(exchange):
     with contextlib.closing(exchange.ask()) as answer:
         data = answer.read1()

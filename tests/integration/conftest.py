@@ -6,6 +6,7 @@ from harness.api import NODES, POLICIES, REPORTS, path
 from harness.cluster import Cluster
 from harness.fleet import Fleet
 from harness.process import Daemon
+from harness.proxy import Proxy
 
 _spaces = itertools.count()
 
@@ -37,6 +38,13 @@ def space(api):
 @pytest.fixture
 def fleet(api):
     return Fleet(api)
+
+
+@pytest.fixture
+def proxy(cluster):
+    started = Proxy(cluster)
+    yield started
+    started.close()
 
 
 @pytest.fixture

@@ -30,13 +30,6 @@ def host(tmp_path):
 
 
 @pytest.fixture
-def proxy(cluster):
-    started = faults.Proxy(cluster)
-    yield started
-    started.close()
-
-
-@pytest.fixture
 def agent(cluster, fleet, reporter, daemon, host, proxy):
     fleet.join("a", cpu="4", memory="16Gi")
     kubeconfig = cluster.write_kubeconfig({"token": cluster.api.token}, proxy.port)

@@ -18,13 +18,6 @@ GRANT = "PATCH .*/reservationpolicies/workers/status"
 ORDER = "(POST|PATCH) .*/nodereports"
 
 
-@pytest.fixture
-def proxy(cluster):
-    started = faults.Proxy(cluster)
-    yield started
-    started.close()
-
-
 def begin(fleet, names):
     fleet.join(*names)
     fleet.api.create(POLICIES, policy())
@@ -110,6 +103,12 @@ def test_it_waits_as_long_as_a_429_asks(proxy, start_reporter):
     start_reporter(port=proxy.port)
     first, second = proxy.times(LIST)
     assert second - first >= 2
+
+
+def test_it_waits_for_a_slow_list_however_short_its_lease(proxy, start_reporter):
+    proxy.inject(LIST, faults.delay(4))
+    start_reporter(*QUICK, port=proxy.port)
+    assert len(proxy.times(LIST)) == 1
 
 
 def test_it_outlives_a_restart_of_the_api_server(cluster, fleet, start_reporter):
