@@ -40,7 +40,11 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
       tracked_.emplace(id,
                        Tracked{host::ContainerCgroup(folders->at(id)), {kMemoryTypes.size() + 1, History(window_)}});
     }
-    const auto memory = tracked_.at(id).cgroup.memory();
+    const host::ContainerCgroup& cgroup = tracked_.at(id).cgroup;
+    const std::string stat = cgroup.memory_stat();
+    const std::vector<std::int64_t> pids = cgroup.processes();
+    auto memory = host::parse_memory_stat(stat);
+    if (memory && memory->shmem > Bytes{}) memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, pids));
     if (!memory) continue;
     Tracked& tracked = still_running.insert(tracked_.extract(id)).position->second;
     ContainerSample sample{.subject = std::move(subject), .memory = *memory};
@@ -50,7 +54,7 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
     }
     tracked.histories.back().add(now, memory->held());
     sample.held_growth = tracked.histories.back().growth();
-    sample.mappings = host::read_mappings(root_, tracked.cgroup.processes());
+    sample.mappings = host::read_mappings(root_, pids);
     samples.push_back(std::move(sample));
   }
   tracked_ = std::move(still_running);

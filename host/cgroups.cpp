@@ -57,9 +57,7 @@ void collect_containers(const std::string& folder, int levels, std::map<std::str
 ContainerCgroup::ContainerCgroup(std::string folder)
     : folder_(std::move(folder)), handle_(::open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
 
-std::optional<MemoryUse> ContainerCgroup::memory() const {
-  return parse_memory_stat(read_at(handle_.get(), "memory.stat"));
-}
+std::string ContainerCgroup::memory_stat() const { return read_at(handle_.get(), "memory.stat"); }
 
 std::vector<std::int64_t> ContainerCgroup::processes() const {
   std::string list = read_at(handle_.get(), "cgroup.procs");

@@ -26,8 +26,8 @@ class ContainerCgroup {
  public:
   explicit ContainerCgroup(std::string folder);
 
-  /// Absent once the container has gone.
-  [[nodiscard]] std::optional<MemoryUse> memory() const;
+  /// Empty once the container has gone.
+  [[nodiscard]] std::string memory_stat() const;
   [[nodiscard]] std::vector<std::int64_t> processes() const;
 
  private:

@@ -8,6 +8,7 @@
 #include <set>
 #include <system_error>
 
+#include "host/process.h"
 #include "host/procfs.h"
 #include "posix/file.h"
 #include "posix/text.h"
@@ -100,6 +101,17 @@ std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector
       total->virtual_size += Bytes{static_cast<std::int64_t>(std::min(size, kLargestFile))};
       if (found) total->on_disk += Bytes{static_cast<std::int64_t>(found->stx_blocks) * kBlock};
     }
+  }
+  return total;
+}
+
+std::optional<Bytes> read_mapped_shmem(const posix::Root& root, const std::vector<std::int64_t>& pids) {
+  constexpr std::int64_t kMostKibibytes = std::int64_t{1} << 40;
+  if (pids.size() > kMaxProcesses) return std::nullopt;
+  std::optional<Bytes> total;
+  for (const std::int64_t pid : pids) {
+    const auto amount = parse_keyed(process_file(root, std::to_string(pid), "status"), "RssShmem");
+    if (amount) total = total.value_or(Bytes{}) + Bytes{std::min(*amount, kMostKibibytes) * kKi};
   }
   return total;
 }

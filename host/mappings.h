@@ -18,6 +18,10 @@ struct Mappings {
 /// From /proc/PID/maps, never smaps, which stalls the process. Absent if none of `pids` may be read.
 [[nodiscard]] std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector<std::int64_t>& pids);
 
+/// The shared memory that these processes have mapped and resident, with a page counted once for each that maps it.
+/// From /proc/PID/status, which needs no privilege. Absent if none can be read, or they are too many to read.
+[[nodiscard]] std::optional<Bytes> read_mapped_shmem(const posix::Root& root, const std::vector<std::int64_t>& pids);
+
 /// vm.max_map_count
 [[nodiscard]] std::optional<std::int64_t> read_mapping_limit(const posix::Root& root);
 

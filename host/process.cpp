@@ -16,14 +16,6 @@ namespace {
 // Linux reports times to programs in hundredths of a second on every architecture that Kubernetes supports.
 using Ticks = std::chrono::duration<std::int64_t, std::centi>;
 
-std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name) {
-  try {
-    return posix::read_file(root.kernel_path(fmt::format("/proc/{}/{}", pid, name))).value_or("");
-  } catch (const std::system_error&) {
-    return "";  // hidden from us by hidepid or a security module
-  }
-}
-
 bool is_the_machines_own(std::string_view status, std::string_view cgroup) {
   const auto namespaces = status.find("\nNSpid:");
   const std::string_view pids = namespaces == std::string_view::npos ? "" : status.substr(namespaces + 7);
@@ -39,6 +31,14 @@ std::chrono::system_clock::time_point boot_time(const posix::Root& root) {
 }
 
 }  // namespace
+
+std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name) {
+  try {
+    return posix::read_file(root.kernel_path(fmt::format("/proc/{}/{}", pid, name))).value_or("");
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
 
 std::optional<Process> find_daemon(const posix::Root& root, const std::vector<std::string_view>& names) {
   const auto rank = [&](const Process& process) {

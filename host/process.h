@@ -27,6 +27,9 @@ struct Process {
   std::chrono::system_clock::time_point started_at;
 };
 
+/// A file of /proc/PID. Empty if the process has gone, or hidepid or a security module hides it.
+[[nodiscard]] std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name);
+
 /// The oldest of the machine's own daemons with the first of `names` that any has. A process of another user, or in
 /// a container, never counts: it could name itself "kubelet" to choose the files that Tare writes.
 [[nodiscard]] std::optional<Process> find_daemon(const posix::Root& root, const std::vector<std::string_view>& names);

@@ -119,7 +119,7 @@ Maps parse_maps(std::string_view text) {
   return maps;
 }
 
-std::optional<MemoryUse> parse_memory_stat(std::string_view text) {
+std::optional<MemoryUse> parse_memory_stat(std::string_view text, std::optional<Bytes> mapped_shmem) {
   const bool v2 = text.starts_with("anon ");
   const auto anon = parse_keyed(text, v2 ? "anon" : "total_rss");
   const auto file = parse_keyed(text, v2 ? "file" : "total_cache");
@@ -127,9 +127,9 @@ std::optional<MemoryUse> parse_memory_stat(std::string_view text) {
   const auto value = [&](std::string_view in_v2, std::string_view in_v1) {
     return parse_keyed(text, v2 ? in_v2 : in_v1).value_or(0);
   };
-  // No key tells how much of shmem is mapped, so all of it is taken to be.
   const std::int64_t shmem = std::min(value("shmem", "total_shmem"), *file);
-  const auto mapped = std::clamp<std::int64_t>(value("file_mapped", "total_mapped_file") - shmem, 0, *file - shmem);
+  const std::int64_t overlap = std::min(shmem, mapped_shmem.value_or(Bytes{shmem}).value);
+  const auto mapped = std::clamp<std::int64_t>(value("file_mapped", "total_mapped_file") - overlap, 0, *file - shmem);
   return MemoryUse{
       {*anon}, {mapped}, {shmem}, {*file - shmem - mapped}, {value("inactive_file", "total_inactive_file")}};
 }

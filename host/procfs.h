@@ -58,7 +58,8 @@ struct MemoryUse {
   [[nodiscard]] Bytes working_set() const { return std::max(held() + cache - inactive_file, Bytes{}); }
 };
 
-/// memory.stat of cgroup v1 or v2.
-[[nodiscard]] std::optional<MemoryUse> parse_memory_stat(std::string_view text);
+/// memory.stat of cgroup v1 or v2. It counts mapped shared memory among mapped files and does not say how much that is,
+/// so all shared memory is taken to be mapped unless `mapped_shmem` is less.
+[[nodiscard]] std::optional<MemoryUse> parse_memory_stat(std::string_view text, std::optional<Bytes> mapped_shmem = {});
 
 }  // namespace tare::host

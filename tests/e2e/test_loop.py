@@ -67,6 +67,8 @@ def test_amounts_and_growth_are_within_two_percent(lab):
         grower("file", "/data/index", "200", "200", "0"),
         grower("anon", "anon", "200", "200", "0"),
         grower("sparse", "/data/index", "10240", "200", "0", "200"),
+        grower("shared", "/dev/shm/index", "50", "50", "0"),
+        grower("beside-shared", "/data/index", "200", "200", "0", "200", "100"),
         grower("growing-file", "/data/index", "10240", "0", str(rate), "400"),
         grower("growing-anon", "anon", "400", "0", str(rate)),
     )
@@ -79,12 +81,16 @@ def test_amounts_and_growth_are_within_two_percent(lab):
             "sparse": metrics.one(MEMORY, pod="sparse", type="mapped") / (200 * MI),
             "on disk": metrics.one("tare_container_mapped_files_bytes", pod="sparse", size="on_disk") / (200 * MI),
             "virtual": metrics.one("tare_container_mapped_files_bytes", pod="sparse", size="virtual") / (10 * GI),
+            "shared": metrics.one(MEMORY, pod="shared", type="shmem") / (50 * MI),
+            "unmapped shared": metrics.one(MEMORY, pod="beside-shared", type="shmem") / (100 * MI),
+            "file beside shared": metrics.one(MEMORY, pod="beside-shared", type="mapped") / (200 * MI),
             "file growth": metrics.one(GROWTH, pod="growing-file", type="mapped") / (rate * MI),
             "anon growth": metrics.one(GROWTH, pod="growing-anon", type="anon") / (rate * MI),
             "sized pod's growth": metrics.one(GROWTH, pod="vald-agent-0", type="mapped") / MI,
         }
         assert found == pytest.approx(dict.fromkeys(found, 1), rel=0.02)
         assert metrics.one(GROWTH, pod="anon", type="anon") == 0
+        assert metrics.one(MEMORY, pod="shared", type="mapped") < MI
         print(found)
         return metrics
 

@@ -1,8 +1,9 @@
 // A workload that touches a known amount of memory at a known rate, for the agent to measure.
 //
-//   grow anon|FILE SIZE_MIB START_MIB MIB_PER_SECOND [STOP_MIB]
+//   grow anon|FILE SIZE_MIB START_MIB MIB_PER_SECOND [STOP_MIB [SHARED_MIB]]
 //
 // Maps SIZE_MIB, of a new sparse FILE or anonymously, touches START_MIB at once, and goes on up to STOP_MIB.
+// It also holds SHARED_MIB of shared memory, which it never maps.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -29,6 +30,10 @@ int main(int argc, char** argv) {
   }
   if (memory == MAP_FAILED) {
     std::perror(argv[1]);
+    return 1;
+  }
+  if (argc > 6 && ::fallocate(::memfd_create("idle", 0), 0, 0, static_cast<off_t>(bytes(6))) != 0) {
+    std::perror("shared memory");
     return 1;
   }
   // One page for each touch: no read-ahead, and no huge pages.

@@ -87,6 +87,26 @@ INSTANTIATE_TEST_SUITE_P(
         Layout{true, "kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod1.slice", "cri-containerd-{}.scope"}),
     [](const auto& each) { return std::to_string(each.index); });
 
+TEST(Containers, ShowMappedFilesBesideSharedMemoryThatIsNotMapped) {
+  const Tree tree;
+  const std::string id(64, 'a');
+  const std::string folder = "/sys/fs/cgroup/kubepods/pod1/" + id;
+  tree.put("/sys/fs/cgroup/cgroup.controllers", "memory");
+  tree.put(folder + "/memory.stat",
+           fmt::format("anon 0\nfile {}\nshmem {}\nfile_mapped {}\n", 200 * kKi, 40 * kKi, 70 * kKi));
+  tree.put("/proc/1/status", "RssFile:\t  60 kB\nRssShmem:\t  10 kB\n");
+  tree.put("/proc/2/status", "RssShmem:\t  35 kB\n");
+  agent::ContainerMeter meter(tree.root(), std::chrono::minutes(30));
+  const auto mapped_with = [&](const std::string& processes) {
+    tree.put(folder + "/cgroup.procs", processes);
+    return meter.sample({{"ns", "pod", {"main", id}}}, {}).at(0).memory.mapped.value / kKi;
+  };
+  EXPECT_EQ(mapped_with("1\n"), 60);
+  EXPECT_EQ(mapped_with("1\n3\n"), 60) << "a process that has gone maps nothing";
+  EXPECT_EQ(mapped_with("1\n2\n"), 30) << "no more is mapped than there is";
+  EXPECT_EQ(mapped_with("3\n"), 30) << "with no process to ask, all of it counts as mapped";
+}
+
 TEST(Mappings, CountASparseFileOnceAlsoAfterItIsDeleted) {
   const Tree tree;
   const auto measure = [] { return host::read_mappings(posix::Root(), {::getpid(), ::getpid(), 0x7FFFFFFF}).value(); };
