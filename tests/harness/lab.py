@@ -55,6 +55,9 @@ class Lab:
             process.kill()
         run("rm", "-r", self.scratch)
 
+    def reboot(self):
+        run(SCRIPT, "reboot", env=self.env)
+
     def run(self, *command, **options):
         return run(SCRIPT, "run", *command, env=self.env, **options)
 
