@@ -93,10 +93,14 @@ std::optional<Refusal> check_start(const Configuration& configuration, const Acc
   return check_enforced(configuration, now, next, load);
 }
 
-std::int64_t cores_left_out(const Json& checkpoint, Millicores capacity) {
+std::optional<std::int64_t> checkpointed_cores(const Configuration& configuration, const Json* checkpoint,
+                                               Millicores capacity, bool puts_back) {
+  if (checkpoint == nullptr) return 0;
+  if (!configuration.strict_cpu_reservation) return puts_back ? std::optional<std::int64_t>(0) : std::nullopt;
+  // Under strict-cpu-reservation, the reserved CPUs are those in no set.
   const auto size = [](const Json& set) { return host::parse_cpu_list(document::text_at(set, {})).value_or(0); };
-  std::int64_t cores = capacity.value / 1000 - size(document::at(checkpoint, {"defaultCpuSet"}));
-  for (const Json& pod : document::at(checkpoint, {"entries"})) {
+  std::int64_t cores = capacity.value / 1000 - size(document::at(*checkpoint, {"defaultCpuSet"}));
+  for (const Json& pod : document::at(*checkpoint, {"entries"})) {
     for (const Json& set : pod) cores -= size(set);
   }
   return cores;

@@ -26,8 +26,10 @@ struct Load {
   host::Disk image_disk;
 };
 
-/// How many CPUs are in no set of a cpu_manager_state: under strict-cpu-reservation, the reserved ones.
-[[nodiscard]] std::int64_t cores_left_out(const Json& checkpoint, Millicores capacity);
+/// `Load::reserved_cores` for a stopped kubelet with this cpu_manager_state, or with none. `puts_back` says that the
+/// change restores the settings which that kubelet ran on.
+[[nodiscard]] std::optional<std::int64_t> checkpointed_cores(const Configuration& configuration, const Json* checkpoint,
+                                                             Millicores capacity, bool puts_back);
 
 /// Whether a disk is already past an eviction threshold that rises.
 [[nodiscard]] std::optional<Refusal> check_disks(const reservation::Settings& now, const reservation::Settings& next,

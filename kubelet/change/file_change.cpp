@@ -1,7 +1,5 @@
 #include "kubelet/change/file_change.h"
 
-#include "kubelet/configuration.h"
-
 #include "document/yaml.h"
 #include "kubelet/configuration.h"
 #include "kubelet/edit.h"

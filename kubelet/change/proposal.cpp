@@ -1,11 +1,10 @@
 #include "kubelet/change/proposal.h"
 
-#include "host/disk.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "host/disk.h"
 #include "kubelet/change/checks.h"
 #include "kubelet/change/guard.h"
 #include "kubelet/change/writes.h"
@@ -26,6 +25,7 @@ class Proposer {
         view_(view),
         cgroups_(survey.root()),
         pods_cgroup_(cgroups_.pods()),
+        pid_limit_(pods_cgroup_ ? cgroups_.pid_limit(*pods_cgroup_) : std::nullopt),
         now_(reservation::account(survey.machine, survey.running.values)) {
     proposal_.plan = plan_for(survey, goal);
   }
@@ -62,21 +62,17 @@ class Proposer {
  private:
   [[nodiscard]] Expectation expectation(const reservation::KubeletValues& values) const {
     Expectation expected{.values = values, .has_node = !survey_.installation.kubeconfig.empty()};
-    if (survey_.configured.limits_pods && survey_.machine.capacity[Resource::Pid] && pid_limit()) {
+    if (survey_.configured.limits_pods && survey_.machine.capacity[Resource::Pid] && pid_limit_) {
       expected.pid_limit = Pids{reservation::account(survey_.machine, values).pods_limit(Resource::Pid)};
     }
     return expected;
-  }
-
-  [[nodiscard]] std::optional<Pids> pid_limit() const {
-    return pods_cgroup_ ? cgroups_.pid_limit(*pods_cgroup_) : std::nullopt;
   }
 
   // A file that was written again with the same values needs no restart, if the Node can vouch for that.
   [[nodiscard]] bool running_agrees(const Expectation& configured) const {
     if (survey_.edited.empty()) return true;
     if (survey_.running.values != survey_.configured.values || !view_.node) return false;
-    return !find_difference(configured, {.node = view_.node, .pid_limit = pid_limit()});
+    return !find_difference(configured, {.node = view_.node, .pid_limit = pid_limit_});
   }
 
   [[nodiscard]] Standing standing_after(std::vector<FileChange> owned) const {
@@ -143,10 +139,9 @@ class Proposer {
       const Json checkpoint = Json::parse(state.value_or(""), nullptr, false);
       load.has_pinned_cpus = !document::at(checkpoint, {"entries"}).empty();
       // With no kubelet running, the files may have been rewritten since it last did.
-      if (!survey_.installation.process && (!state || survey_.configured.strict_cpu_reservation || puts_back())) {
-        load.reserved_cores = survey_.configured.strict_cpu_reservation && state
-                                  ? cores_left_out(checkpoint, survey_.machine.capacity.cpu())
-                                  : 0;
+      if (!survey_.installation.process) {
+        load.reserved_cores = checkpointed_cores(survey_.configured, state ? &checkpoint : nullptr,
+                                                 survey_.machine.capacity.cpu(), puts_back());
       }
     }
     load.node_disk = host::read_disk(survey_.root(), survey_.installation.state_folder);
@@ -254,6 +249,7 @@ class Proposer {
   const ClusterView& view_;
   host::Cgroups cgroups_;
   std::optional<std::string> pods_cgroup_;
+  std::optional<Pids> pid_limit_;
   Accounts now_;
   Proposal proposal_;
 };

@@ -1,13 +1,12 @@
 #include "kubelet/change/transaction.h"
 
-#include "kubelet/change/unloaded.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "k8s/client.h"
 #include "kubelet/change/refusal.h"
+#include "kubelet/change/unloaded.h"
 #include "posix/file.h"
 
 namespace tare::kubelet {

@@ -45,6 +45,15 @@ TEST(Checks, RefuseWhatWouldStopTheStaticCpuManager) {
   EXPECT_EQ(go_to("1"), "CpuManager");
 }
 
+TEST(Checks, TakeAStoppedKubeletsReservedCoresFromItsCheckpoint) {
+  const Json checkpoint = yaml("{defaultCpuSet: '4-7', entries: {pod: {main: '2,3'}}}");
+  const kubelet::Configuration strict{.strict_cpu_reservation = true};
+  EXPECT_EQ(kubelet::checkpointed_cores(strict, &checkpoint, {8000}, true), 2);
+  EXPECT_EQ(kubelet::checkpointed_cores(strict, nullptr, {8000}, false), 0);
+  EXPECT_EQ(kubelet::checkpointed_cores({}, &checkpoint, {8000}, true), 0);
+  EXPECT_EQ(kubelet::checkpointed_cores({}, &checkpoint, {8000}, false), std::nullopt);
+}
+
 TEST(Checks, RefuseAnEnforcedReservationBelowTheDaemonsUse) {
   const kubelet::Configuration configuration{.enforced = {{reservation::Group::System, "/system.slice"}}};
   const kubelet::Load load{.enforced_usage = {{reservation::Group::System, {host::MemoryUse{.anon = {kGi}}}}}};
