@@ -7,6 +7,13 @@
 #include "telemetry/log.h"
 
 namespace tare::reporter {
+namespace {
+
+std::string digest_of_written(const sizing::Group& group, const Target& target, const std::string& key) {
+  return api::digest(document::at(written_state(group, target), {key}));
+}
+
+}  // namespace
 
 SizingPass::SizingPass(Inputs inputs) : in_(std::move(inputs)) {
   for (std::size_t i = 0; i < in_.spec.groups.size(); ++i) observe(i);
@@ -49,7 +56,7 @@ void SizingPass::observe(std::size_t index) {
   }
 
   const sizing::Placement placement = sizing::placement_of(group, target.workload);
-  const sizing::Census& census = in_.census(index, placement);
+  const sizing::Census& census = in_.census(index, Placed::AsPlanned, placement);
   if (!group.pool.machines && group.method == sizing::Method::NodeShare)
     stabilize(group, census, target.workload.has_value(), memory);
   const sizing::Machines counted =
@@ -61,16 +68,18 @@ void SizingPass::observe(std::size_t index) {
   situation.awaits_measurement = awaits_measurement(situation, memory);
   // A declared pool may have no node yet, so only a live one says where pods fit.
   if (const sizing::Placement own(target.workload->fields); own != placement && !group.pool.machines) {
-    situation.as_placed = in_.census(in_.spec.groups.size() + index, own);
+    situation.as_placed = in_.census(index, Placed::AsNow, own);
   }
 }
+
+void SizingPass::look_again_by(Time time) { due_ = std::min(due_.value_or(time), time); }
 
 // Bounded, because a cluster may run no agents.
 bool SizingPass::awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory) {
   const Time end = memory.measured_since + std::chrono::minutes(3);
   const auto nodes = std::min(situation.workload.value().ready_pods, situation.census.smallest(false).count);
   if (now_ >= end || std::ssize(situation.census.largest_pods) >= nodes) return false;
-  due_ = std::min(due_.value_or(end), end);
+  look_again_by(end);
   return true;
 }
 
@@ -86,8 +95,7 @@ void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& cen
 
   for (const sizing::Damped& part : {memory.settled.count, memory.settled.cpu, memory.settled.memory}) {
     if (part.heading == 0) continue;
-    const Time end = part.since + (part.heading > part.value ? waits.up : waits.down) + Seconds(1);
-    due_ = std::min(due_.value_or(end), end);
+    look_again_by(part.since + (part.heading > part.value ? waits.up : waits.down) + Seconds(1));
   }
   if (memory.settled.is_moving()) {
     findings_.push_back(
@@ -121,26 +129,22 @@ void SizingPass::apply(std::size_t index, sizing::GroupPlan& plan) {
   }
 
   GroupMemory& memory = memories_[index];
-  const Json differing = sizing::differences(group, plan, *target.workload);
-  // A field that is as planned is not in dispute, whoever made it so.
-  const auto open = keys_to_write(group, target, differing);
-  for (auto& [key, digest] : memory.written) {
-    if (std::find(open.begin(), open.end(), key) == open.end())
-      digest = api::digest(document::at(written_state(group, target), {key}));
-  }
   const sizing::Decision decision = sizing::decide(group, plan, situations_[index]);
+  // A field that is as planned is not in dispute, whoever made it so.
+  const auto open = keys_to_write(group, target, decision.differing);
+  for (auto& [key, digest] : memory.written) {
+    if (std::find(open.begin(), open.end(), key) == open.end()) digest = digest_of_written(group, target, key);
+  }
   findings_.insert(findings_.end(), decision.held.begin(), decision.held.end());
   write(group, decision.changes, target, memory);
 }
 
 void SizingPass::write(const sizing::Group& group, const Json& changes, Target& target, GroupMemory& memory) {
   const auto keys = keys_to_write(group, target, changes);
-  const auto digest_of = [&](const std::string& key) {
-    return api::digest(document::at(written_state(group, target), {key}));
-  };
   const bool was_contested = memory.contested;
   for (const std::string& key : keys) {
-    memory.contested = memory.contested || (memory.written.contains(key) && memory.written[key] != digest_of(key));
+    if (memory.written.contains(key) && memory.written[key] != digest_of_written(group, target, key))
+      memory.contested = true;
   }
   if (memory.contested) {
     findings_.push_back(group.finding("Reverted",
@@ -155,7 +159,7 @@ void SizingPass::write(const sizing::Group& group, const Json& changes, Target& 
   for (const std::string& key : keys) memory.written.erase(key);
   in_.resource.write(in_.client, without_written(in_.resource.status(), group, keys));
   write_target(in_.client, in_.resource.subject().space, group, changes, target);
-  for (const std::string& key : keys) memory.written[key] = digest_of(key);
+  for (const std::string& key : keys) memory.written[key] = digest_of_written(group, target, key);
   if (keys.empty()) return;
   const std::string message =
       group.finding("Sized", fmt::format("wrote {} for {}", fmt::join(keys, ", "), group.target.name)).message;

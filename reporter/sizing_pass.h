@@ -12,13 +12,15 @@ namespace tare::reporter {
 /// One look at one sizing: reads its targets, plans, writes what may be written, and makes its status.
 class SizingPass {
  public:
+  /// A group's pods may be placed otherwise than its plan has it, and then they have another pool.
+  enum class Placed { AsPlanned, AsNow };
+
   struct Inputs {
     const sizing::Spec& spec;
     OwnedStatus& resource;
     k8s::Client& client;
-    /// The census of the group at that index, for that placement. Past the last group, the indexes repeat for the
-    /// groups as they are placed now.
-    std::function<const sizing::Census&(std::size_t, const sizing::Placement&)> census;
+    /// The census of the group at that index, for that placement.
+    std::function<const sizing::Census&(std::size_t, Placed, const sizing::Placement&)> census;
     /// The older sizing that has the same target, if there is one.
     std::function<std::optional<std::string>(const sizing::Target&)> older_claim;
   };
@@ -39,6 +41,7 @@ class SizingPass {
   [[nodiscard]] bool awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory);
   void apply(std::size_t index, sizing::GroupPlan& plan);
   void write(const sizing::Group& group, const Json& changes, Target& target, GroupMemory& memory);
+  void look_again_by(Time time);
   void note_failure(const sizing::Group& group, const k8s::ApiError& error);
   void summarise_all(const std::vector<sizing::GroupPlan>& plans);
 

@@ -53,8 +53,8 @@ Sizings::News Sizings::Pool::recount(const NodeEntry& before, const NodeEntry& a
 
 void Sizings::node_changed(const NodeEntry& before, const NodeEntry& after) {
   for (auto& [key, sizing] : sizings_) {
-    for (Pool& pool : sizing.pools) {
-      const News news = pool.recount(before, after);
+    for (GroupPools& pools : sizing.pools) {
+      const News news = std::max(pools.as_planned.recount(before, after), pools.as_now.recount(before, after));
       if (news != News::None) agenda_.add(key, news == News::Nodes ? kNodeChangeDelay : kUsageChangeDelay);
     }
   }
@@ -83,8 +83,8 @@ void Sizings::sizing_changed(const std::string& key, const Json* object) {
       sizing.error = error.what();  // the last valid spec keeps its claim on its targets
     }
     sizing.pools.clear();
-    for (const sizing::Group& group : sizing.spec.groups) sizing.pools.push_back({key + "/" + group.id()});
-    sizing.pools.resize(2 * sizing.pools.size());  // for the groups as they are placed now, if that is asked for
+    for (const sizing::Group& group : sizing.spec.groups)
+      sizing.pools.push_back({.as_planned = {key + "/" + group.id()}});
   }
   update_measure();
   // Its neighbours too: it may have claimed, or given up, one of their targets.
@@ -156,10 +156,12 @@ void Sizings::reconcile(const std::string& key) {
         client_, resource.complete(resource.status(), sizing_conditions({{"InvalidSpec", sizing.error}}, false)));
   }
 
-  const SizingPass pass({sizing.spec, resource, client_,
-                         [&](std::size_t i, const sizing::Placement& where) -> const sizing::Census& {
-                           return census(sizing.pools.at(i), where);
-                         },
+  const auto count = [&](std::size_t group, SizingPass::Placed placed,
+                         const sizing::Placement& where) -> const sizing::Census& {
+    GroupPools& pools = sizing.pools.at(group);
+    return census(placed == SizingPass::Placed::AsPlanned ? pools.as_planned : pools.as_now, where);
+  };
+  const SizingPass pass({sizing.spec, resource, client_, count,
                          [&](const sizing::Target& target) { return older_claim(sizing, target); }});
   std::set<std::string> paths;
   for (std::size_t i = 0; i < sizing.spec.groups.size(); ++i) {

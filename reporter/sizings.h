@@ -39,7 +39,7 @@ class Sizings {
   void add_metrics(telemetry::Scrape& scrape) const;
 
  private:
-  enum class News { None, Usage, Nodes };
+  enum class News { None, Usage, Nodes };  ///< in rising urgency
   struct Pool {
     std::string workload;  ///< the name that agents report the group's pods under
     std::optional<sizing::Placement> placement;
@@ -47,11 +47,15 @@ class Sizings {
 
     News recount(const NodeEntry& before, const NodeEntry& after);
   };
+  struct GroupPools {
+    Pool as_planned;
+    Pool as_now;  ///< counted only once it is asked for
+  };
   struct Sizing {
     OwnedStatus resource;
     std::string error;
     sizing::Spec spec;
-    std::vector<Pool> pools;  ///< one for each group
+    std::vector<GroupPools> pools;  ///< one for each group
     std::map<std::string, std::unique_ptr<k8s::Watcher>> watches;
   };
 

@@ -4,6 +4,8 @@
 
 #include <cctype>
 
+#include "sizing/decision.h"
+
 namespace tare::reporter {
 namespace {
 
@@ -12,7 +14,6 @@ using document::items_at;
 using document::text_at;
 using Patch = k8s::Client::Patch;
 
-constexpr std::array kPodFields{"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"};
 constexpr const char* kAutoscaler = "HorizontalPodAutoscaler";
 
 std::string object_path(const std::string& space, const std::string& kind, const std::string& name) {
@@ -64,7 +65,7 @@ Json fields_of(const Json& object, std::size_t container) {
   const Json& pod = at(object, {"spec", "template", "spec"});
   Json fields{{"resources", at(items_at(pod, {"containers"}).at(container), {"resources"})}};
   if (at(object, {"kind"}) != "DaemonSet") fields["replicas"] = at(object, {"spec", "replicas"});
-  for (const char* field : kPodFields) {
+  for (const char* field : sizing::kPlacementFields) {
     if (pod.contains(field)) fields[field] = pod.at(field);
   }
   return fields;

@@ -42,8 +42,28 @@ Json comparable(const std::string& field, Json value) {
   return value.is_structured() && value.empty() ? Json() : value;
 }
 
-constexpr std::array kTemplateFields{"resources", "nodeSelector", "tolerations", "affinity",
-                                     "topologySpreadConstraints"};
+Json differences(const Group& group, const GroupPlan& plan, const Workload& workload) {
+  Json changes = Json::object();
+  if (plan.fields.is_null()) return changes;
+  for (const auto& [field, planned] : plan.fields.get_ref<const Json::object_t&>()) {
+    const Json& current = at(workload.fields, {field});
+    // A DaemonSet has no replicas, and Tare creates no autoscaler.
+    if ((field == "replicas" || field == "autoscaling") && current.is_null()) continue;
+    const Json wanted = field == "resources" ? merged_resources(group, current, planned) : planned;
+    if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
+  }
+  return changes;
+}
+
+// Takes out the changes that would replace the pods, and names them.
+std::vector<std::string> drop_restarts(Json& changes) {
+  std::vector<std::string> dropped;
+  if (changes.erase("resources") > 0) dropped.emplace_back("resources");
+  for (const char* field : kPlacementFields) {
+    if (changes.erase(field) > 0) dropped.emplace_back(field);
+  }
+  return dropped;
+}
 
 std::int64_t places_for(const Census& census, const Resources& requests) {
   constexpr std::int64_t kPlenty = 1000;
@@ -63,8 +83,9 @@ class Decider {
       : group_(group), plan_(plan), situation_(situation), current_(situation.workload->fields) {}
 
   Decision decide() {
-    if (plan_.obstacle) return {};
-    decision_.changes = differences(group_, plan_, *situation_.workload);
+    decision_.differing = differences(group_, plan_, *situation_.workload);
+    if (plan_.obstacle) return decision_;
+    decision_.changes = decision_.differing;
     if (group_.method == Method::NodeShare && !group_.pool.machines && !group_.max_replicas) {
       decision_.changes.clear();
       hold("MaxReplicasRequired",
@@ -88,7 +109,7 @@ class Decider {
       if (!situation_.awaits_measurement) return;
       // All of it waits, so that the pods are replaced once.
       hold("AwaitingMeasurement", "a lower memory request waits until the agents have measured the pods");
-      for (const char* field : kTemplateFields) decision_.changes.erase(field);
+      drop_restarts(decision_.changes);
       return;
     }
     hold("BelowMeasuredUse", fmt::format("the memory request stays, because a pod uses more than the planned {}",
@@ -103,10 +124,7 @@ class Decider {
 
   void hold_template() {
     if (group_.allow_restart) return;
-    std::vector<std::string> fields;
-    for (const char* field : kTemplateFields) {
-      if (decision_.changes.erase(field) > 0) fields.emplace_back(field);
-    }
+    const std::vector<std::string> fields = drop_restarts(decision_.changes);
     if (fields.empty()) return;
     hold("RestartNotAllowed", fmt::format("new {} would replace every pod, and erase what they hold in memory; set "
                                           "allowRestart once that is safe",
@@ -158,19 +176,6 @@ class Decider {
 };
 
 }  // namespace
-
-Json differences(const Group& group, const GroupPlan& plan, const Workload& workload) {
-  Json changes = Json::object();
-  if (plan.fields.is_null()) return changes;
-  for (const auto& [field, planned] : plan.fields.get_ref<const Json::object_t&>()) {
-    const Json& current = at(workload.fields, {field});
-    // A DaemonSet has no replicas, and Tare creates no autoscaler.
-    if ((field == "replicas" || field == "autoscaling") && current.is_null()) continue;
-    const Json wanted = field == "resources" ? merged_resources(group, current, planned) : planned;
-    if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
-  }
-  return changes;
-}
 
 Decision decide(const Group& group, const GroupPlan& plan, const Situation& situation) {
   return Decider(group, plan, situation).decide();

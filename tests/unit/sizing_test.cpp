@@ -229,6 +229,20 @@ TEST(Decision, HoldsWhatWouldLoseDataAndLetsTheRestGoAhead) {
   EXPECT_THAT(decision_for("allowRestart: true", "replicas: 2").changes, IsEmpty());
 }
 
+TEST(Decision, HoldsAFollowersLowerMaximumUntilScalingDownIsAllowed) {
+  const auto gateway = [](const std::string& config, int most) {
+    const sizing::Spec spec = vald("roles: {gateway-lb: {config: {" + config + "}}}");
+    const sizing::Workload workload{Json{{"autoscaling", {{"minReplicas", 1}, {"maxReplicas", most}}}}};
+    const sizing::GroupPlan plan{Json{{"autoscaling", plans_for(spec, pool_of(3)).back().fields["autoscaling"]}}};
+    return sizing::decide(spec.groups.back(), plan, {{}, pool_of(3), workload});
+  };
+  const Json planned = yaml("autoscaling: {minReplicas: 3, maxReplicas: 12}");
+  EXPECT_EQ(gateway("allowScaleDown: false", 4).changes, planned);
+  EXPECT_THAT(gateway("allowScaleDown: false", 20).changes, IsEmpty());
+  EXPECT_EQ(reasons(gateway("allowScaleDown: false", 20).held), "ScaleDownNotAllowed ");
+  EXPECT_EQ(gateway("allowScaleDown: true", 20).changes, planned);
+}
+
 TEST(Decision, RemovesTheMemoryLimitKeepsOtherResourcesAndIgnoresSmallDifferences) {
   const auto resources = [](const std::string& current, const sizing::Census& census = pool_of(3)) {
     return decision_for("maxReplicas: 9, allowRestart: true", "{replicas: 6, resources: " + current + "}", census)
