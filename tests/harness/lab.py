@@ -89,7 +89,7 @@ class Lab:
         return json.loads(self.kubectl("get", *what, "-o", "json"))
 
     def apply(self, *resources):
-        self.kubectl("apply", "-f", "-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": resources}))
+        self.kubectl("apply", "-f", "-", input="\n".join(map(json.dumps, resources)))
 
     def wait(self, what, condition="Ready"):
         self.kubectl("wait", f"--for=condition={condition}", what, f"--timeout={90 * SLOWDOWN}s")
