@@ -73,7 +73,7 @@ Condition Keeper::tend(const Orders& orders) {
 // Between changes, pods come from the watch, and the Node is read only to tell what an edited kubelet runs on.
 Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afresh) {
   const kubelet::Survey survey =
-      kubelet::take_survey(settings_.root, settings_.hints, journal.standing, afresh ? std::nullopt : kubelet_);
+      kubelet::take_survey(settings_.root, settings_.hints, journal, afresh ? std::nullopt : kubelet_);
   kubelet_ = survey.installation.process;
   const auto process = survey.installation.process ? std::optional(survey.installation.process->id) : std::nullopt;
   kubelet::ClusterView view{std::nullopt, orders.pods, "the agent has not listed them yet"};

@@ -45,7 +45,7 @@ class NodeChange {
     if (options_.dry_run && journal.pending)
       tell("warning", "an earlier change is unfinished, and would be finished first");
     if (options_.dry_run || !journal.pending) {
-      const auto proposal = propose(journal.standing, choose);
+      const auto proposal = propose(journal, choose);
       if (!proposal) return Exit::Done;
       if (proposal->in_sync && (options_.dry_run || !has_news(journal, *proposal))) return report_in_sync();
       if (options_.dry_run) return show(*proposal);
@@ -65,7 +65,7 @@ class NodeChange {
         return earlier->kind == Outcome::Kind::Failed ? Exit::Failed : report("Applied", "undid the unfinished change");
       }
     }
-    const auto proposal = propose(transaction->journal().standing, choose);
+    const auto proposal = propose(transaction->journal(), choose);
     if (!proposal) return Exit::Done;
     if (!proposal->in_sync) return change(*transaction, *proposal);
     if (has_news(transaction->journal(), *proposal)) {
@@ -79,10 +79,11 @@ class NodeChange {
   }
 
  private:
-  std::optional<kubelet::Proposal> propose(const kubelet::Standing& standing, const ChooseGoal& choose) {
+  std::optional<kubelet::Proposal> propose(const kubelet::Journal& journal, const ChooseGoal& choose) {
+    const kubelet::Standing& standing = journal.standing;
     const auto goal = choose(standing);
     if (!goal) return std::nullopt;
-    const kubelet::Survey survey = survey_node(options_, root_, standing);
+    const kubelet::Survey survey = survey_node(options_, root_, journal);
     kind_ = goal->kind;
     is_running_ = survey.installation.process.has_value();
     access_.emplace(options_, survey);
@@ -100,10 +101,15 @@ class NodeChange {
     throw kubelet::Refusal("PodsWouldNotFit", fmt::format("{} or pass --force", refusal.what()));
   }
 
-  // The files are right, but the journal must still learn that a hold has ended, or begun.
+  // The files are right, but the journal must still learn that a hold has ended or begun, or whose values they now are.
   [[nodiscard]] bool has_news(const kubelet::Journal& journal, const kubelet::Proposal& proposal) const {
-    return kind_ != Goal::Kind::Repair && (journal.standing.held != proposal.change.result.held || journal.failure ||
-                                           journal.standing.owned != proposal.change.result.owned);
+    const kubelet::Standing& now = journal.standing;
+    const kubelet::Standing& next = proposal.change.result;
+    const bool is_another_policy =
+        now.applied && next.applied &&
+        (now.applied->revision != next.applied->revision || now.applied->max_pods != next.applied->max_pods);
+    return kind_ != Goal::Kind::Repair &&
+           (now.held != next.held || journal.failure || now.owned != next.owned || is_another_policy);
   }
 
   // Without a restart, ending an unverified change would only disarm its guard.

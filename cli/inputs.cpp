@@ -40,7 +40,7 @@ reservation::Policy read_named_policy(const std::string& name) {
 Subject read_this_machine(const Options& options) {
   const posix::Root root(options.host_root);
   try {
-    const kubelet::Survey survey = survey_node(options, root, kubelet::load_journal(root).standing);
+    const kubelet::Survey survey = survey_node(options, root, kubelet::load_journal(root));
     return {survey.machine, survey.original.values};
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::permission_denied) throw;
@@ -100,8 +100,8 @@ Subject load_subject(const Options& options) {
   return subject;
 }
 
-kubelet::Survey survey_node(const Options& options, const posix::Root& root, const kubelet::Standing& standing) {
-  return kubelet::take_survey(root, {options.kubelet_config, options.kubelet_config_dir}, standing);
+kubelet::Survey survey_node(const Options& options, const posix::Root& root, const kubelet::Journal& journal) {
+  return kubelet::take_survey(root, {options.kubelet_config, options.kubelet_config_dir}, journal);
 }
 
 NodeAccess::NodeAccess(const Options& options, const kubelet::Survey& survey)

@@ -28,7 +28,7 @@ struct Subject {
 [[nodiscard]] Subject load_subject(const Options& options);
 
 [[nodiscard]] kubelet::Survey survey_node(const Options& options, const posix::Root& root,
-                                          const kubelet::Standing& standing);
+                                          const kubelet::Journal& journal);
 
 /// The API server as the node reaches it: with the kubelet's own kubeconfig, unless --kubeconfig names another.
 struct NodeAccess {

@@ -77,7 +77,7 @@ Exit run_status(const Options& options) {
   const bool has_own = applied && !applied->policy.is_null();
   const kubelet::Goal goal =
       has_own && !chooses_values(options) ? standing_goal(*applied) : chosen_goal(options, kubelet::Actor::Command);
-  const kubelet::Survey survey = survey_node(options, root, journal.standing);
+  const kubelet::Survey survey = survey_node(options, root, journal);
   const kubelet::Installation& kubelet = survey.installation;
 
   const Systemctl systemd(root);

@@ -113,6 +113,14 @@ Usage Cgroups::usage(std::string_view path) const {
   return usage;
 }
 
+Usage Cgroups::charged(std::string_view path) const {
+  Usage found = usage(path);
+  const auto total = posix::to_integer(read("memory", path, v2_ ? "memory.current" : "memory.usage_in_bytes"));
+  if (found.memory && total)
+    found.kernel_memory = std::max(Bytes{*total} - found.memory->held() - found.memory->cache, Bytes{});
+  return found;
+}
+
 std::optional<Pids> Cgroups::pid_limit(std::string_view path) const {
   const auto limit = posix::to_integer(read("pids", path, "pids.max"));
   return limit ? std::optional(Pids{*limit}) : std::nullopt;
@@ -136,7 +144,10 @@ Usage outside(const Usage& machine, const Usage& pods) {
   if (machine.memory && pods.memory) {
     const MemoryUse& a = *machine.memory;
     const MemoryUse& b = *pods.memory;
-    rest.memory = {less(a.anon, b.anon), less(a.mapped, b.mapped), less(a.shmem, b.shmem), less(a.cache, b.cache),
+    // The line between mapped and cache is an estimate on each side, and only their sum is exact.
+    const Bytes files = less(a.mapped + a.cache, b.mapped + b.cache);
+    const Bytes mapped = std::min(less(a.mapped, b.mapped), files);
+    rest.memory = {less(a.anon, b.anon), mapped, less(a.shmem, b.shmem), files - mapped,
                    less(a.inactive_file, b.inactive_file)};
   }
   if (machine.cpu && pods.cpu) rest.cpu = less(*machine.cpu, *pods.cpu);

@@ -19,6 +19,7 @@ struct Usage {
   std::optional<MemoryUse> memory;
   std::optional<std::chrono::microseconds> cpu;
   std::optional<Pids> tasks;
+  Bytes kernel_memory;  ///< zero unless it was asked for
 };
 
 /// One container's memory cgroup. It holds the folder open, so a path that is used again is never misread.
@@ -46,6 +47,8 @@ class Cgroups {
   [[nodiscard]] std::optional<std::string> service(std::string_view unit) const;
 
   [[nodiscard]] Usage usage(std::string_view path) const;
+  /// With the kernel's memory on the group's behalf, which counts against the group's limit.
+  [[nodiscard]] Usage charged(std::string_view path) const;
   /// Absent if there is none, or it cannot be read.
   [[nodiscard]] std::optional<Pids> pid_limit(std::string_view path) const;
   /// The time for which some task waited for memory, where the kernel has PSI.

@@ -8,6 +8,13 @@
 namespace tare::kubelet {
 namespace {
 
+// k3s writes these for the kubelet inside it, at each start and well after its process began.
+bool is_written_at_start(const Installation& installation, const std::string& path) {
+  if (!installation.process || !installation.process->name.starts_with("k3s")) return false;
+  const auto is_named = [&](const char* prefix) { return path.starts_with(installation.config_folder + prefix); };
+  return is_named("/00-k3s-") || is_named("/10-cli-") || is_named("/20-cli-");
+}
+
 std::vector<std::string> edited_since_start(const Survey& survey) {
   // A start time is known only to a hundredth of a second, and the kubelet reads its files later than this.
   constexpr std::chrono::milliseconds kSlack{30};
@@ -18,14 +25,21 @@ std::vector<std::string> edited_since_start(const Survey& survey) {
   for (const Flag& flag : installation.flags) {
     if (flag.source.starts_with('/')) paths.push_back(flag.source);
   }
-  const auto is_newer = [&](const std::string& path) {
-    return posix::modified_at(survey.root().locate(path)) > installation.process->started_at + kSlack;
+  const auto started = installation.process->started_at;
+  const auto time_of = [&](const std::string& path) {
+    return posix::modified_at(survey.root().locate(path)).value_or(started);
   };
+  auto folder_settled = started;
   for (const std::string& path : paths) {
-    if (std::find(edited.begin(), edited.end(), path) == edited.end() && is_newer(path)) edited.push_back(path);
+    if (is_written_at_start(installation, path)) {
+      folder_settled = std::max(folder_settled, time_of(path));
+    } else if (std::find(edited.begin(), edited.end(), path) == edited.end() && time_of(path) > started + kSlack) {
+      edited.push_back(path);
+    }
   }
   // A drop-in that was removed shows only in its folder's time.
-  if (edited.empty() && !installation.config_folder.empty() && is_newer(installation.config_folder)) {
+  if (edited.empty() && !installation.config_folder.empty() &&
+      time_of(installation.config_folder) > folder_settled + kSlack) {
     edited.push_back(installation.config_folder);
   }
   if (edited.empty() && survey.running.values != survey.configured.values) edited.push_back(installation.unit);
@@ -48,6 +62,16 @@ Files without_damage(const posix::Root& root, const std::vector<FileChange>& own
   return files;
 }
 
+// Absent if what Tare replaced was damaged, for then the kubelet did not load that either.
+std::optional<Configuration> read_loaded(Files files, const Installation& installation, const Unloaded& unloaded) {
+  for (const FileChange& file : unloaded.files) files.suppose(file.path, file.before);
+  try {
+    return read_configuration(files, installation, installation.running_flags);
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
 cluster::Node get_node(k8s::Client& client, const std::string& name) {
   const auto node = client.get("/api/v1/nodes/" + k8s::escape(name));
   if (!node) throw k8s::ApiError("there is no Node named " + name, k8s::ApiError::kNotFound);
@@ -56,8 +80,9 @@ cluster::Node get_node(k8s::Client& client, const std::string& name) {
 
 }  // namespace
 
-Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing,
+Survey take_survey(const posix::Root& root, const Hints& hints, const Journal& journal,
                    const std::optional<host::Process>& last_seen) {
+  const Standing& standing = journal.standing;
   const Files files = without_damage(root, standing.owned);
   const auto process = last_seen && host::cpu_time_of(root, last_seen->id) ? last_seen : find_kubelet_process(root);
   Survey survey{.hints = hints,
@@ -70,6 +95,9 @@ Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& 
       !process || std::equal(now.flags.begin(), now.flags.end(), now.running_flags.begin(), now.running_flags.end(),
                              [](const Flag& a, const Flag& b) { return a.name == b.name && a.value == b.value; });
   survey.running = runs_as_configured ? survey.configured : read_configuration(files, now, now.running_flags);
+  if (process && journal.unloaded && journal.unloaded->kubelet == process->id) {
+    survey.running = read_loaded(files, now, *journal.unloaded).value_or(survey.running);
+  }
   survey.original_installation =
       standing.owned.empty() ? now : find_installation(survey.original_files, hints, process);
   survey.original = standing.owned.empty() ? survey.configured

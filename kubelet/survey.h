@@ -17,7 +17,7 @@ struct Survey {
   Installation installation;
   reservation::Machine machine;
   Configuration configured;  ///< what its next start would read
-  Configuration running;     ///< the same, with the flags that it was started with
+  Configuration running;     ///< the same, with the flags that it was started with, and without Tare's writes since
   Files original_files;
   Installation original_installation;
   Configuration original;
@@ -27,7 +27,7 @@ struct Survey {
 };
 
 /// Finding the kubelet means reading all of /proc; the process of an earlier survey spares that, if it still runs.
-[[nodiscard]] Survey take_survey(const posix::Root& root, const Hints& hints, const Standing& standing,
+[[nodiscard]] Survey take_survey(const posix::Root& root, const Hints& hints, const Journal& journal,
                                  const std::optional<host::Process>& last_seen = std::nullopt);
 
 /// What the API server says of one node.

@@ -12,10 +12,11 @@ namespace {
 using reservation::Accounts;
 using reservation::describe_amount;
 
-std::int64_t reserved_cores(const Accounts& accounts) { return (accounts.reserved(Resource::Cpu) + 999) / 1000; }
+std::int64_t whole_cores(std::int64_t millicores) { return (millicores + 999) / 1000; }
+std::int64_t reserved_cores(const Accounts& accounts) { return whole_cores(accounts.reserved(Resource::Cpu)); }
 
 std::optional<std::int64_t> used(const host::Usage& usage, Resource resource) {
-  if (resource == Resource::Memory && usage.memory) return usage.memory->working_set().value;
+  if (resource == Resource::Memory && usage.memory) return (usage.memory->working_set() + usage.kernel_memory).value;
   if (resource == Resource::Pid && usage.tasks) return usage.tasks->value;
   return std::nullopt;
 }
@@ -74,6 +75,16 @@ std::optional<Refusal> check_requests(Resource resource, std::int64_t room, cons
                              largest.space, largest.name, describe_amount(resource, largest.requests.of(resource))));
 }
 
+// What an eviction signal watches, and a resource whose amounts are written the same way.
+std::pair<Resource, host::Disk::Room> room_for(std::string_view signal, const Load& load) {
+  if (signal == names_of(Resource::Memory).signal) return {Resource::Memory, load.memory};
+  if (signal == names_of(Resource::Pid).signal) return {Resource::Pid, load.pids};
+  if (!signal.starts_with("nodefs.") && !signal.starts_with("imagefs.")) return {};
+  const host::Disk& disk = signal.starts_with("nodefs.") ? load.node_disk : load.image_disk;
+  if (signal.ends_with("inodesFree")) return {Resource::Pid, disk.inodes};
+  return {Resource::Storage, disk.bytes};
+}
+
 }  // namespace
 
 std::optional<Refusal> check_start(const Configuration& configuration, const Accounts& now, const Accounts& next,
@@ -106,21 +117,22 @@ std::optional<std::int64_t> checkpointed_cores(const Configuration& configuratio
   return cores;
 }
 
-std::optional<Refusal> check_disks(const reservation::Settings& now, const reservation::Settings& next,
-                                   const Load& load) {
+std::int64_t cores_held_back(const std::optional<cluster::Node>& node) {
+  return node ? whole_cores((node->capacity.cpu() - node->allocatable.cpu()).value) : 1;
+}
+
+std::optional<Refusal> check_thresholds(const reservation::Settings& now, const reservation::Settings& next,
+                                        const Load& load) {
   const reservation::Values& old_signals = now[reservation::Group::Eviction];
   for (const auto& [signal, text] : next[reservation::Group::Eviction]) {
-    if (!signal.starts_with("nodefs.") && !signal.starts_with("imagefs.")) continue;
-    const host::Disk& disk = signal.starts_with("nodefs.") ? load.node_disk : load.image_disk;
-    const bool of_inodes = signal.ends_with("inodesFree");
-    const Resource unit = of_inodes ? Resource::Pid : Resource::Storage;
-    const host::Disk::Room& room = of_inodes ? disk.inodes : disk.bytes;
+    const auto [unit, room] = room_for(signal, load);
+    if (room.total == 0) continue;
     const auto least = reservation::threshold(unit, text, room.total);
     const auto old =
         old_signals.contains(signal) ? reservation::threshold(unit, old_signals.at(signal), room.total) : 0;
-    if (room.total == 0 || least <= old || room.free >= least) continue;
+    if (least <= old || room.free >= least) continue;
     return Refusal("PodsWouldNotFit",
-                   fmt::format("{} is {}, and this policy evicts pods below {}; make room on the disk", signal,
+                   fmt::format("{} is {}, and this policy evicts pods below {}; make room on the node", signal,
                                describe_amount(unit, room.free), describe_amount(unit, least)));
   }
   return std::nullopt;

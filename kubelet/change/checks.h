@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/node.h"
 #include "cluster/pod.h"
 #include "host/cgroups.h"
 #include "host/disk.h"
@@ -24,16 +25,21 @@ struct Load {
   std::optional<std::int64_t> reserved_cores;
   host::Disk node_disk;
   host::Disk image_disk;
+  host::Disk::Room memory;  ///< of the whole node, as the kubelet counts it for eviction
+  host::Disk::Room pids;
 };
 
-/// `Load::reserved_cores` for a stopped kubelet with this cpu_manager_state, or with none. `puts_back` says that the
-/// change restores the settings which that kubelet ran on.
+/// `Load::reserved_cores` by a cpu_manager_state, or the lack of one; absent if that does not tell. `puts_back` says
+/// that the change restores the settings which a stopped kubelet ran on.
 [[nodiscard]] std::optional<std::int64_t> checkpointed_cores(const Configuration& configuration, const Json* checkpoint,
                                                              Millicores capacity, bool puts_back);
 
-/// Whether a disk is already past an eviction threshold that rises.
-[[nodiscard]] std::optional<Refusal> check_disks(const reservation::Settings& now, const reservation::Settings& next,
-                                                 const Load& load);
+/// The CPUs that a Node shows to be reserved; without one, the fewest that a static CPU manager runs on.
+[[nodiscard]] std::int64_t cores_held_back(const std::optional<cluster::Node>& node);
+
+/// Whether the node is already past an eviction threshold that rises.
+[[nodiscard]] std::optional<Refusal> check_thresholds(const reservation::Settings& now,
+                                                      const reservation::Settings& next, const Load& load);
 
 /// Whether the kubelet would start on `next`, and its daemons live. Nothing may skip this.
 [[nodiscard]] std::optional<Refusal> check_start(const Configuration& configuration, const reservation::Accounts& now,

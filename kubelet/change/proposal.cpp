@@ -84,8 +84,12 @@ class Proposer {
     after.repairs.clear();
     after.held =
         goal_.kind == Goal::Kind::Rollback || (goal_.kind == Goal::Kind::Original && goal_.record.by != Actor::Agent);
-    after.previous.reset();
-    if (goal_.kind == Goal::Kind::Apply) after.previous = standing_.applied.value_or(Applied());
+    if (goal_.kind != Goal::Kind::Apply) {
+      after.previous.reset();
+    } else if (!standing_.applied || !reservation::in_sync(standing_.applied->settings, proposal_.plan.own)) {
+      // The same values again are no new change, and must not become what a rollback returns to.
+      after.previous = standing_.applied.value_or(Applied());
+    }
     return after;
   }
 
@@ -127,25 +131,30 @@ class Proposer {
 
   [[nodiscard]] Load read_load() const {
     Load load{view_.pods, view_.error};
-    if (pods_cgroup_) load.pods_usage = cgroups_.usage(*pods_cgroup_);
+    if (pods_cgroup_) load.pods_usage = cgroups_.charged(*pods_cgroup_);
     for (const auto& [group, cgroup] : survey_.configured.enforced) {
       // Under the systemd driver "/runtime" means runtime.slice.
-      const host::Usage usage = cgroups_.usage(cgroup);
-      const host::Usage found = usage.memory ? usage : cgroups_.usage(cgroup + ".slice");
+      const host::Usage usage = cgroups_.charged(cgroup);
+      const host::Usage found = usage.memory ? usage : cgroups_.charged(cgroup + ".slice");
       if (found.memory || survey_.installation.process) load.enforced_usage[group] = found;
     }
     if (survey_.configured.static_cpu_manager) {
       const auto state = survey_.root().read(survey_.installation.state_folder + "/cpu_manager_state");
       const Json checkpoint = Json::parse(state.value_or(""), nullptr, false);
       load.has_pinned_cpus = !document::at(checkpoint, {"entries"}).empty();
-      // With no kubelet running, the files may have been rewritten since it last did.
-      if (!survey_.installation.process) {
+      // The files tell what the checkpoint was made with only while a kubelet runs on them.
+      if (!survey_.installation.process || !survey_.edited.empty()) {
         load.reserved_cores = checkpointed_cores(survey_.configured, state ? &checkpoint : nullptr,
                                                  survey_.machine.capacity.cpu(), puts_back());
       }
+      if (!load.reserved_cores && !survey_.edited.empty()) load.reserved_cores = cores_held_back(view_.node);
     }
     load.node_disk = host::read_disk(survey_.root(), survey_.installation.state_folder);
     load.image_disk = host::read_image_disk(survey_.root()).value_or(load.node_disk);
+    const host::Usage all = cgroups_.usage("");
+    const Resources& capacity = survey_.machine.capacity;
+    if (all.memory) load.memory = {capacity.memory().value, (capacity.memory() - all.memory->working_set()).value};
+    if (all.tasks) load.pids = {capacity.pids().value, (capacity.pids() - *all.tasks).value};
     return load;
   }
 
@@ -161,8 +170,10 @@ class Proposer {
     // An API server that is away must not cost the node its reservation. What the pods use is still checked.
     if (puts_back() && !load.pods && !load.pods_error.empty()) load.pods.emplace();
     if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
-    const reservation::Settings& now = survey_.running.values.settings;
-    if (auto refusal = check_disks(now, proposal_.change.expect_new.values.settings, load)) throw Refusal(*refusal);
+    // After an edit, any threshold may be one that rises.
+    const auto now = survey_.edited.empty() ? survey_.running.values.settings : reservation::Settings();
+    if (auto refusal = check_thresholds(now, proposal_.change.expect_new.values.settings, load))
+      throw Refusal(*refusal);
   }
 
   // A rollback cannot mend someone else's file, so a restart must not be the first to try it.
@@ -180,7 +191,9 @@ class Proposer {
   void check(const Systemd& systemd, bool restarts) {
     const Accounts next = reservation::account(survey_.machine, proposal_.change.expect_new.values);
     const Load load = read_load();
-    if (auto refusal = check_start(survey_.configured, now_, next, load)) throw Refusal(*refusal);
+    // After an edit, any enforced limit may be one that falls.
+    const Accounts now = survey_.edited.empty() ? now_ : Accounts();
+    if (auto refusal = check_start(survey_.configured, now, next, load)) throw Refusal(*refusal);
     if (const auto excess = reservation::over_limit(next, goal_.policy.max_reserved); !excess.empty()) {
       throw Refusal("TooMuchReserved", excess[0] + "; reserve less, or raise that limit");
     }

@@ -2,13 +2,15 @@
 
 import fcntl
 import json
+import os
+import time
 
 import pytest
 import yaml
 
 from harness import objects
 from harness.hosts import Host
-from harness.tools import MI, run, tare, tare_json
+from harness.tools import GI, MI, run, tare, tare_json
 
 MAIN = "/var/lib/kubelet/config.yaml"
 WRITTEN = {
@@ -147,6 +149,92 @@ def test_a_threshold_that_the_disk_is_already_past_is_refused(host):
     assert (
         "imagefs.available is" in tare("apply", host.flag, "--no-restart", "--policy=-", input=policy, status=3).stderr
     )
+
+
+def edit_under_the_kubelet(host, name, text):
+    host.write("/proc/uptime", "100.00 0.00\n")
+    host.write(name, text)
+
+
+@pytest.mark.parametrize("signal", ["memory.available<2Gi", "pid.available<20000"])
+def test_a_threshold_that_the_node_is_already_past_is_refused(host, signal):
+    host.append(MAIN, 'kubeReserved: {cpu: "1", memory: 6Gi, pid: "30000"}\n')
+    host.run_kubelet(f"--config={MAIN}")
+    host.set_cgroup("", 15 * GI)
+    host.write("/sys/fs/cgroup/pids.current", "110000\n")
+    assert signal.split("<")[0] + " is " in refused(host, "--no-restart", f"--eviction-hard={signal}")
+    host.set_cgroup("", 10 * GI)
+    tare("apply", host.flag, "--no-restart", f"--eviction-hard={signal}")
+
+
+def test_an_enforced_reservation_stays_above_all_that_the_daemons_are_charged(host):
+    def lower_to(amount):
+        return "--no-restart", "--force", f"--system-reserved=memory={amount}"
+
+    enforced = (host / MAIN).read_text() + "enforceNodeAllocatable: [pods, system-reserved]\n"
+    enforced += "systemReservedCgroup: /system\n"
+    host.write(MAIN, enforced + "systemReserved: {memory: 4Gi}\n")
+    host.run_kubelet(f"--config={MAIN}")
+    host.set_cgroup("system.slice", 900 * MI)
+    host.write("/sys/fs/cgroup/system.slice/memory.current", f"{1501 * MI}\n")
+    assert "memory use is 1.46Gi" in refused(host, *lower_to("1200Mi"))
+    edit_under_the_kubelet(host, MAIN, enforced + "systemReserved: {memory: 1Gi}\n")
+    assert "memory use is 1.46Gi" in refused(host, *lower_to("1200Mi"))
+    tare("apply", host.flag, *lower_to("1600Mi"))
+
+
+@pytest.mark.parametrize("strict", ["true", "false"])
+def test_the_cpu_manager_is_not_judged_by_files_that_its_kubelet_never_read(host, strict):
+    def reserve(cpu):
+        return "--no-restart", "--force", f"--kube-reserved=cpu={cpu}"
+
+    static = f"cpuManagerPolicy: static\ncpuManagerPolicyOptions: {{strict-cpu-reservation: '{strict}'}}\n"
+    host.run_kubelet(f"--config={MAIN}")
+    host.write("/var/lib/kubelet/cpu_manager_state", '{"defaultCpuSet": "2-3", "entries": {"pod": {"main": "1"}}}')
+    edit_under_the_kubelet(host, MAIN, (host / MAIN).read_text() + static + "kubeReserved: {cpu: 1400m}\n")
+    assert "from 1 to 2" in refused(host, *reserve("1500m"))
+    tare("apply", host.flag, *reserve("100m"))
+
+
+def test_values_written_with_no_restart_are_not_yet_in_force(host):
+    host.run_kubelet(f"--config={MAIN}")
+    before = tare_json("status", host.flag)
+    tare("apply", host.flag, "--no-restart", "--force")
+    after = tare_json("status", host.flag)
+    assert (after["state"], after["settings"]) == ("Pending", before["settings"])
+    assert after["current"]["allocatable"] == before["current"]["allocatable"] != after["planned"]["allocatable"]
+    assert "memory.available 100Mi -> 300Mi" in tare("apply", host.flag, "--no-restart", "--force").stderr
+
+
+def test_what_k3s_writes_as_it_starts_is_no_edit(tmp_path):
+    host = Host(tmp_path, "k3s")
+    folder = (host / WRITTEN["k3s"]).parent
+    host.run_kubelet("agent", name="k3s-agent", unit="k3s-agent.service")
+    host.write("/proc/uptime", "100.00 0.00\n")
+    for each in host.root.rglob("*"):
+        os.utime(each, (time.time() - (90 if folder in (each, each.parent) else 200),) * 2)
+    assert tare_json("status", host.flag)["editedSinceStart"] == []
+    os.utime(folder)
+    assert tare_json("status", host.flag)["editedSinceStart"] == [WRITTEN["k3s"].removesuffix("/90-tare.conf")]
+
+
+def test_a_rollback_reaches_past_the_same_policy_applied_again(host):
+    original = (host / MAIN).read_text()
+    tare("apply", host.flag)
+    host.write(MAIN, original)
+    tare("apply", host.flag)
+    tare("rollback", host.flag)
+    assert (host / MAIN).read_text() == original and tare_json("status", host.flag)["rolledBack"]
+    tare("apply", host.flag)
+    assert not tare_json("status", host.flag)["rolledBack"]
+
+
+def test_a_policy_that_is_already_in_the_files_becomes_the_nodes_own(host):
+    tare("apply", host.flag, "--kube-reserved=cpu=200m")
+    host.write(MAIN, (host / MAIN).read_text().replace("200m", "300m"))
+    assert tare_json("apply", host.flag, "--kube-reserved=cpu=300m")["result"] == "InSync"
+    tare("apply", host.flag, "--no-restart", "--hook")
+    assert settings(host)["kubeReserved.cpu"][0] == "300m"
 
 
 def test_the_hook_goes_by_the_cpu_managers_checkpoint_and_by_what_pods_use(host):

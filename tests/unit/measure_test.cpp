@@ -165,6 +165,60 @@ TEST(Daemons, AreEverythingOutsidePodsWithAPeakAndAdvice) {
   EXPECT_THAT(text, testing::Not(HasSubstr("until_full"))) << "page cache does not fill a node";
 }
 
+TEST(Daemons, AreNotChargedForPodsFilesWhereTheHostHasUnmappedSharedMemory) {
+  const auto usage = [](std::int64_t file, std::int64_t shmem, std::int64_t mapped) {
+    return host::Usage{
+        host::parse_memory_stat(fmt::format("anon 0\nfile {}\nshmem {}\nfile_mapped {}\n", file, shmem, mapped))};
+  };
+  EXPECT_EQ(host::outside(usage(10200, 2000, 8200), usage(8000, 0, 8000)).memory.value().working_set(), Bytes{2200});
+}
+
+// A node of 16Gi with one container, which asks for 4Gi, sampled every 15 seconds.
+class Forecast : public testing::Test {
+ protected:
+  // The metrics once the container with an ID of that letter has used `bytes_at` each second for that long.
+  std::string run(char letter, int seconds, const std::function<std::int64_t(int)>& bytes_at) {
+    tree_.put("/sys/fs/cgroup/cgroup.controllers", "memory");
+    const std::string id(64, letter);
+    agent::Samples samples;
+    for (int second = 0; second < seconds; second += 15, now_ += std::chrono::seconds(15)) {
+      const std::string stat = fmt::format("anon {}\nfile {}\n", bytes_at(second), kGi);
+      for (const std::string& cgroup : {std::string("kubepods"), "kubepods/pod1/" + id})
+        tree_.put("/sys/fs/cgroup/" + cgroup + "/memory.stat", stat);
+      if (!node_) node_.emplace(tree_.root(), std::chrono::minutes(10));
+      if (!containers_) containers_.emplace(tree_.root(), std::chrono::minutes(10));
+      samples = {node_->sample(now_), containers_->sample({{"ns", "pod", {"main", id, {4 * kGi}}}}, now_)};
+    }
+    const reservation::KubeletValues kubelet{kubelet::from_groups(yaml("kubeReserved: {memory: 6Gi}"))};
+    return agent::render_metrics("n", {.current = reservation::account({amounts({4000}, {16 * kGi})}, kubelet)},
+                                 samples, {});
+  }
+
+  static double value_of(const std::string& text, const std::string& family) {
+    return std::stod(text.substr(text.find("} ", text.find("\n" + family + "{")) + 2));
+  }
+
+ private:
+  Tree tree_;
+  std::optional<agent::NodeMeter> node_;
+  std::optional<agent::ContainerMeter> containers_;
+  agent::Moment now_;
+};
+
+TEST_F(Forecast, SaysWhenTheRequestAndAllocatableAreReached) {
+  const std::string text = run('a', 615, [](int second) { return kGi + second * kMi; });
+  EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 600, 1);
+  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 9 * 1024 - 600, 1);
+}
+
+TEST_F(Forecast, MakesNothingOfARestartAndTheLoadThatFollows) {
+  run('a', 600, [](int) { return 3 * kGi; });
+  for (int round = 0; round < 50; ++round) {
+    const auto loading = [&](int) { return std::min(round, 3) * kGi; };
+    EXPECT_THAT(run('b', 15, loading), testing::Not(HasSubstr("seconds_until"))) << round;
+  }
+}
+
 TEST(Status, IsNewsOnlyWhenItMatters) {
   const auto news = [](const std::string& change) {
     const Json written =

@@ -12,25 +12,45 @@ namespace {
 
 using kubelet::Outcome;
 
-// A kubelet that takes one value from a flag and the rest from its main file, so that a change has two files.
-class FakeNode : public kubelet::Systemd {
+enum class Scene {
+  Edit,      ///< of the main file
+  Rejected,  ///< the same, and the kubelet does not come up on it
+  Recovery,  ///< the same again, and Tare was killed while it verified
+  AddDropIn,
+  RemoveDropIn,  ///< as `rollback --original` does, with the guard
+};
+
+// A kubelet that takes one value from a flag and the rest from a file, so that a change has two files.
+class FakeNode final : public kubelet::Systemd {
  public:
   static constexpr const char* kMain = "/var/lib/kubelet/config.yaml";
   static constexpr const char* kFlags = "/etc/default/kubelet";
 
-  FakeNode() {
+  explicit FakeNode(Scene scene = Scene::Edit) : rejects_new(scene == Scene::Rejected || scene == Scene::Recovery) {
+    const bool has_folder = scene == Scene::AddDropIn || scene == Scene::RemoveDropIn;
+    if (has_folder) config = "/var/lib/kubelet/90-tare.conf";
     tree.put("/etc/systemd/system/kubelet.service",
              "[Service]\nEnvironmentFile=/etc/default/kubelet\nExecStart=/bin/kubelet "
-             "--config=/var/lib/kubelet/config.yaml $ARGS\n");
+             "--config=/var/lib/kubelet/config.yaml $ARGS" +
+                 std::string(has_folder ? " --config-dir=/var/lib/kubelet\n" : "\n"));
     tree.put(kMain, "kind: KubeletConfiguration\n");
     tree.put(kFlags, "ARGS=--kube-reserved=cpu=10m\n# \xFF is not UTF-8\n");
-    old_files = files();
-    const kubelet::Goal goal{.policy = api::read_values(document::Field(yaml("preset: vke")), "vke"),
-                             .record = {.name = "vke"}};
-    change = kubelet::propose(kubelet::take_survey(tree.root(), {}, {}), {}, goal, {}, {}, *this).change;
+    plan({.policy = api::read_values(document::Field(yaml("preset: vke")), "vke"), .record = {.revision = "applied"}});
+    if (scene == Scene::Recovery) abandon_at(kubelet::Step::Verify);
+    if (scene != Scene::RemoveDropIn) return;
+    begin()->run(change);
+    plan(kubelet::original_goal(kubelet::Actor::Command, "restored"));
+  }
+
+  void plan(const kubelet::Goal& goal) {
+    const kubelet::Journal journal = kubelet::load_journal(tree.root());
+    change =
+        kubelet::propose(kubelet::take_survey(tree.root(), {}, journal), journal.standing, goal, {}, {}, *this).change;
     change.unit = "kubelet.service";
     change.expect_new.has_node = change.expect_old.has_node = false;
-    for (const char* path : {kMain, kFlags}) {
+    running_on = old_files = files();
+    new_files.clear();
+    for (const char* path : {config, kFlags}) {
       for (const auto& file : change.files) {
         if (file.path == path) new_files.push_back(file.after);
       }
@@ -40,11 +60,14 @@ class FakeNode : public kubelet::Systemd {
   [[nodiscard]] std::optional<std::string> obstacle() const override { return std::nullopt; }
   void reload() override {}
   void restart(const std::string& unit) override {
-    if (unit == change.unit) running_on = files(), ++pid;
+    if (unit != change.unit) return;
+    running_on = files();
+    ++pid;
+    on_restart();
   }
   void stop(const std::string& /*unit*/) override {}
 
-  [[nodiscard]] std::vector<kubelet::Content> files() const { return {tree.get(kMain), tree.get(kFlags)}; }
+  [[nodiscard]] std::vector<kubelet::Content> files() const { return {tree.get(config), tree.get(kFlags)}; }
 
   std::optional<kubelet::Transaction> begin(const std::function<void(std::string_view)>& on_step =
                                                 [](std::string_view) {}) {
@@ -71,9 +94,11 @@ class FakeNode : public kubelet::Systemd {
   }
 
   Tree tree;
+  const char* config = kMain;
+  std::function<void()> on_restart = [] {};
   kubelet::Change change;
   std::vector<kubelet::Content> old_files, new_files, running_on;
-  bool rejects_new = false;
+  bool rejects_new;
   std::int64_t pid = 1;
 };
 
@@ -81,24 +106,38 @@ class FakeNode : public kubelet::Systemd {
 bool run_with_fault(FakeNode& node, Fault::Kind kind, int at) {
   const pid_t child = ::fork();
   if (child == 0) {
+    // The kubelet outlives the process that restarted it.
+    node.on_restart = [&] {
+      const Fault paused = std::exchange(fault(), {});
+      node.tree.put("/running-on", node.running_on == node.new_files   ? "new"
+                                   : node.running_on == node.old_files ? "old"
+                                                                       : "mixed");
+      fault() = paused;
+    };
     fault() = {kind, at};
-    complaint([&] { node.begin()->run(node.change); });
+    complaint([&] {
+      auto transaction = node.begin();
+      if (!transaction->recover(true)) transaction->run(node.change);
+    });
     ::_exit(fault().seen > at ? kKilled : 0);
   }
   int status = 0;
   ::waitpid(child, &status, 0);
   EXPECT_TRUE(status == 0 || WEXITSTATUS(status) == kKilled);
+  if (const auto left = node.tree.get("/running-on")) {
+    EXPECT_NE(left, "mixed");
+    node.running_on = left == "new" ? node.new_files : node.old_files;
+  }
   return status != 0;
 }
 
-class EveryFault : public testing::TestWithParam<std::tuple<Fault::Kind, bool>> {};
+class EveryFault : public testing::TestWithParam<std::tuple<Fault::Kind, Scene>> {};
 
 TEST_P(EveryFault, LeavesTheFilesWhollyOldOrWhollyNew) {
-  const auto [kind, rejects] = GetParam();
+  const auto [kind, scene] = GetParam();
   int at = 0;
   for (bool reached = true; reached; ++at) {
-    FakeNode node;
-    node.rejects_new = rejects;
+    FakeNode node(scene);
     reached = run_with_fault(node, kind, at);
     for (std::size_t i = 0; i < 2; ++i)
       ASSERT_THAT(node.files()[i], testing::AnyOf(node.old_files[i], node.new_files[i])) << at;
@@ -106,21 +145,28 @@ TEST_P(EveryFault, LeavesTheFilesWhollyOldOrWhollyNew) {
     auto next = node.begin();
     next->recover(true);
     ASSERT_FALSE(next->journal().pending) << at;
-    const bool is_new = next->journal().standing.applied.has_value();
+    const auto revision = [](const kubelet::Standing& each) {
+      return each.applied.value_or(kubelet::Applied()).revision;
+    };
+    const bool is_new = revision(next->journal().standing) == revision(node.change.result);
     ASSERT_EQ(node.files(), is_new ? node.new_files : node.old_files) << at;
-    ASSERT_FALSE(rejects && is_new) << at;
-    ASSERT_THAT(posix::list_folder(node.tree.at("/var/lib/kubelet")), ElementsAre("config.yaml")) << at;
+    ASSERT_EQ(node.running_on, node.files()) << at;
+    ASSERT_FALSE(node.rejects_new && is_new) << at;
+    ASSERT_THAT(posix::list_folder(node.tree.at("/var/lib/kubelet")),
+                testing::Each(testing::AnyOf("config.yaml", "90-tare.conf")))
+        << at;
   }
-  EXPECT_GT(at, 100);
+  EXPECT_GT(at, scene == Scene::Recovery ? 30 : 80);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Transaction, EveryFault,
-    testing::Combine(testing::Values(Fault::Kind::Kill, Fault::Kind::FullDisk, Fault::Kind::IoError), testing::Bool()));
+INSTANTIATE_TEST_SUITE_P(Transaction, EveryFault,
+                         testing::Combine(testing::Values(Fault::Kind::Kill, Fault::Kind::FullDisk,
+                                                          Fault::Kind::IoError),
+                                          testing::Values(Scene::Edit, Scene::Rejected, Scene::Recovery,
+                                                          Scene::AddDropIn, Scene::RemoveDropIn)));
 
 TEST(Transaction, RollsBackAKubeletThatDoesNotComeUp) {
-  FakeNode node;
-  node.rejects_new = true;
+  FakeNode node(Scene::Rejected);
   const Outcome outcome = node.begin()->run(node.change);
   EXPECT_EQ(outcome.kind, Outcome::Kind::RolledBack);
   EXPECT_EQ(outcome.message, "no new kubelet is running");
