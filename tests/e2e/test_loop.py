@@ -33,7 +33,7 @@ def test_a_policy_reaches_the_node_to_the_byte(lab):
     assert lab.pods_limit("memory", "memory.limit_in_bytes", "memory.max") == memory
     assert lab.pods_limit("pids", "pids.max", "pids.max") == plan["allocatable"]["pids"]
     [event] = lab.get("events", "--field-selector=reason=ReservationApplied")["items"]
-    assert "kubeReserved" in event["message"] and "memory" in event["message"]
+    assert "evictionHard.memory.available 100Mi -> 300Mi" in event["message"]
 
 
 def test_the_stateful_sets_pods_run_with_the_computed_requests(lab):

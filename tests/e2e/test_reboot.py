@@ -13,9 +13,12 @@ UNHURRIED = [f"--settle={300 * SLOWDOWN}s", f"--timeout={400 * SLOWDOWN}s"]
 def test_the_host_undoes_an_unconfirmed_change_and_keeps_the_one_before(lab):
     lab.tare("apply", "--policy=eks")
     confirmed = lab.read(DROP_IN)
+    lab.sh(f"chown 7:8 {DROP_IN}; chmod 640 {DROP_IN}")
     lab.spawn(TARE, "apply", *UNHURRIED)
     eventually(lab.has_plan)
+    assert lab.sh(f"stat -c '%u:%g %a' {DROP_IN}") == "7:8 640\n"
     lab.reboot()
+    assert lab.sh(f"stat -c '%u:%g %a' {DROP_IN}; chown 0:0 {DROP_IN}") == "7:8 640\n"
     assert lab.read(DROP_IN) == confirmed and lab.has_plan("--policy=eks")
     assert "guard undid it" in lab.tare("apply").stderr
     assert lab.has_plan()

@@ -4,6 +4,8 @@ import contextlib
 import shutil
 import socket
 import threading
+import time
+from datetime import datetime
 
 import pytest
 
@@ -12,7 +14,7 @@ from harness import proxy as faults
 from harness.api import POLICIES, REPORTS, path
 from harness.hosts import MEMORY, Host
 from harness.process import fetch
-from harness.tools import BIN, DEBIAN, GI, MI, eventually, holds, run
+from harness.tools import BIN, DEBIAN, GI, MI, eventually, holds, run, tare_json
 from harness.vald import Vald
 
 QUICK = ["--node-name=a", "--sample-interval=50ms", "--window=2s", "--check-interval=200ms"]
@@ -22,6 +24,7 @@ QUICK = ["--node-name=a", "--sample-interval=50ms", "--window=2s", "--check-inte
 def host(tmp_path):
     machine = Host(tmp_path, "eks")
     machine.run_kubelet("--config=/etc/kubernetes/kubelet/config.json")
+    machine.write("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages", "64\n")
     machine.set_cgroup("", 3 * GI)
     machine.set_cgroup("kubepods", 2 * GI)
     machine.set_cgroup("system.slice/kubelet.service", 100 * MI)
@@ -40,7 +43,7 @@ def status(api):
     return api.get(f"{REPORTS}/a")["status"]
 
 
-def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy):
+def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy, host):
     eventually(lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == 1280 * MI)
     report = status(api)
     assert (report["state"], report["reason"], report["capacity"]["memoryBytes"]) == ("Blocked", "NoSystemd", MEMORY)
@@ -48,6 +51,13 @@ def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy):
     for unit in ("cpu_cores", "memory_bytes", "pids", "storage_bytes"):
         parts = metrics.one(f"tare_node_allocatable_{unit}", node="a") + sum(metrics.all(f"tare_node_reserved_{unit}"))
         assert parts == pytest.approx(metrics.one(f"tare_node_capacity_{unit}"), abs=1e-9)
+    assert metrics.one("tare_node_state", state="Blocked") == sum(metrics.all("tare_node_state")) == 1
+    assert metrics.one("tare_node_reserved_memory_bytes", by="hugepages") == 128 * MI
+    planned = metrics.one("tare_node_planned_reserved_memory_bytes", by="system")
+    assert planned == tare_json("plan", host.flag)["systemReserved"]["memoryBytes"] > 0
+    assert metrics.one("tare_node_reserved_memory_bytes", by="system") == 0
+    since = datetime.fromisoformat(report["daemons"]["observedSince"]).timestamp()
+    eventually(lambda: 2 <= agent.metrics().one("tare_node_daemons_observed_seconds") <= time.time() - since)
     assert metrics.one("tare_node_daemons_memory_bytes") == GI
     assert metrics.one("tare_node_service_memory_bytes", daemon="kubelet") == 100 * MI
     assert metrics.one("tare_node_memory_stalled_seconds_total") == 2.5
