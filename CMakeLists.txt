@@ -61,7 +61,8 @@ find_path(SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 include(cmake/Folder.cmake)
-foreach(folder posix document reservation cluster host k8s telemetry kubelet rollout sizing api cli agent reporter)
+foreach(folder posix document reservation k8s/objects k8s/client host telemetry kubelet rollout sizing api
+               cli agent reporter)
   add_subdirectory(${folder})
 endforeach()
 

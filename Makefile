@@ -7,7 +7,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDON
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
-	test-dockerfile fuzz bench clean configure-checked
+	test-soak test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
 all:
@@ -53,6 +53,9 @@ test-integration: setup-build setup-lab setup-test package
 
 test-e2e: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) tests/e2e
+
+test-soak: setup-build setup-lab setup-test lab-images
+	$(AS_ROOT) $(PYTEST) -s tests/soak
 
 test-cgroup2: setup-build setup-lab setup-test setup-vm lab-images
 	$(AS_ROOT) env VM_APPEND=hugepages=64 tests/lab/cgroup2-vm env SLOWDOWN=8 $(PYTEST) -vv --color=no $(or $(TESTS),tests/e2e)

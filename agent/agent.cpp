@@ -11,8 +11,8 @@
 #include "agent/exposition.h"
 #include "agent/keeper.h"
 #include "api/resource.h"
-#include "k8s/backoff.h"
-#include "k8s/watcher.h"
+#include "k8s/client/backoff.h"
+#include "k8s/client/watcher.h"
 #include "telemetry/log.h"
 #include "telemetry/server.h"
 
@@ -23,7 +23,7 @@ using Clock = std::chrono::steady_clock;
 
 Span read_span(const char* flag, const Json& text) {
   const document::Field field(text, flag);
-  const Span span = field.parse(cluster::parse_duration);
+  const Span span = field.parse(k8s::parse_duration);
   if (span <= Span(0)) field.refuse("must be above zero");
   return span;
 }
@@ -53,8 +53,7 @@ class Agent {
                  options.observe_only,
                  stop},
                 client_, [this](const Condition& condition) { publish(condition); }) {
-    if (!cluster::is_object_name(options.node_name))
-      throw std::invalid_argument("--node-name is not the name of a node");
+    if (!k8s::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
     if (window_ < 16 * sample_interval_)
       throw std::invalid_argument("--window must be at least 16 times --sample-interval");
   }
@@ -93,7 +92,7 @@ class Agent {
   void on_pod(const std::string& key, const Json* object) {
     const std::lock_guard lock(mutex_);
     if (object != nullptr) {
-      pods_[key] = cluster::read_pod(*object);
+      pods_[key] = k8s::read_pod(*object);
     } else {
       pods_.erase(key);
       pods_went_ = true;
@@ -131,12 +130,14 @@ class Agent {
     }
   }
 
-  [[nodiscard]] std::vector<cluster::Pod> pod_list() const {
-    std::vector<cluster::Pod> list;
+  [[nodiscard]] std::vector<k8s::Pod> pod_list() const {
+    std::vector<k8s::Pod> list;
     list.reserve(pods_.size());
     for (const auto& [key, pod] : pods_)
-      list.push_back(
-          {.space = pod.space, .name = pod.name, .requests = pod.requests, .of_daemon_set = pod.of_daemon_set});
+      list.push_back({.namespace_ = pod.namespace_,
+                      .name = pod.name,
+                      .requests = pod.requests,
+                      .of_daemon_set = pod.of_daemon_set});
     return list;
   }
 
@@ -170,14 +171,14 @@ class Agent {
     // An agent that has just started must not report that the pods have gone.
     if (!samples_.knows_what_to_measure) status["workloads"] = document::items_at(written_, {"workloads"});
     const News news = compare_status(written_, status);
-    const Time now = cluster::now();
+    const Time now = k8s::now();
     const auto age = now - reported_;
     if (news != News::Standing && age + check_interval_ < heartbeat_ &&
         (news == News::None || age < 4 * sample_interval_))
       return true;
     lock.unlock();
 
-    status["reportedAt"] = cluster::format_time(now);
+    status["reportedAt"] = k8s::format_time(now);
     try {
       client_.patch(fmt::format("{}/{}/status", api::kReportsPath, options_.node_name), k8s::Client::Patch::Operations,
                     Json::array({{{"op", "add"}, {"path", "/status"}, {"value", status}}}));
@@ -221,7 +222,7 @@ class Agent {
   bool must_tend_ = false;
   Orders orders_;
   std::string orders_digest_;
-  std::map<std::string, cluster::Pod> pods_;
+  std::map<std::string, k8s::Pod> pods_;
   bool pods_listed_ = false;
   bool pods_went_ = false;
   Samples samples_;

@@ -4,12 +4,12 @@
 
 namespace tare::agent {
 
-std::vector<Subject> choose_subjects(const std::map<std::string, cluster::Pod>& pods,
+std::vector<Subject> choose_subjects(const std::map<std::string, k8s::Pod>& pods,
                                      const std::vector<api::Measure>& measure) {
-  std::vector<std::pair<const api::Measure*, cluster::Selector>> selectors;
+  std::vector<std::pair<const api::Measure*, k8s::Selector>> selectors;
   for (const api::Measure& each : measure) {
     try {
-      selectors.emplace_back(&each, cluster::read_selector(document::Field(each.selector)));
+      selectors.emplace_back(&each, k8s::read_selector(document::Field(each.selector)));
     } catch (const std::invalid_argument& error) {
       telemetry::log(telemetry::Level::Debug, each.workload + ": " + error.what());
     }
@@ -18,11 +18,11 @@ std::vector<Subject> choose_subjects(const std::map<std::string, cluster::Pod>& 
   for (const auto& [key, pod] : pods) {
     std::vector<std::string> workloads;
     for (const auto& [each, selector] : selectors) {
-      if (each->space == pod.space && selector.matches(pod.labels)) workloads.push_back(each->workload);
+      if (each->namespace_ == pod.namespace_ && selector.matches(pod.labels)) workloads.push_back(each->workload);
     }
     if (workloads.empty() && pod.labels.find("tare.dev/measure") != "true") continue;
-    for (const cluster::Container& container : pod.running)
-      subjects.push_back({pod.space, pod.name, container, workloads});
+    for (const k8s::Container& container : pod.running)
+      subjects.push_back({pod.namespace_, pod.name, container, workloads});
   }
   return subjects;
 }

@@ -8,9 +8,9 @@
 
 #include "agent/history.h"
 #include "api/report.h"
-#include "cluster/pod.h"
 #include "host/cgroups.h"
 #include "host/mappings.h"
+#include "k8s/objects/pod.h"
 
 namespace tare::agent {
 
@@ -22,14 +22,14 @@ inline constexpr std::array<std::pair<const char*, Bytes host::MemoryUse::*>, 4>
 
 /// A container to measure.
 struct Subject {
-  std::string space;
+  std::string namespace_;
   std::string pod;
-  cluster::Container container;
+  k8s::Container container;
   std::vector<std::string> workloads;
 };
 
 /// The running containers of the pods that a sizing targets, or that carry the label tare.dev/measure: "true".
-[[nodiscard]] std::vector<Subject> choose_subjects(const std::map<std::string, cluster::Pod>& pods,
+[[nodiscard]] std::vector<Subject> choose_subjects(const std::map<std::string, k8s::Pod>& pods,
                                                    const std::vector<api::Measure>& measure);
 
 struct ContainerSample {

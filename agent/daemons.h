@@ -6,9 +6,9 @@
 #include <string>
 
 #include "agent/history.h"
-#include "cluster/time.h"
 #include "host/cgroups.h"
 #include "host/process.h"
+#include "k8s/objects/time.h"
 
 namespace tare::agent {
 
@@ -51,7 +51,7 @@ class NodeMeter {
   std::map<std::string, Part> parts_;
   std::deque<std::pair<Moment, std::chrono::microseconds>> cpu_;
   Resources peak_;
-  Time since_ = cluster::now();
+  Time since_ = k8s::now();
 };
 
 }  // namespace tare::agent

@@ -65,7 +65,7 @@ void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition
   add_each(scrape, "suggested_reserved", "The daemons' peak plus a quarter; advice only.",
            suggest_reservation(node.peak));
   scrape.add("tare_node_daemons_observed_seconds", "How long the daemons' peak was looked for.",
-             real((cluster::now() - node.observed_since).count()));
+             real((k8s::now() - node.observed_since).count()));
   if (node.memory_stall) {
     scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.",
                real(*node.memory_stall));
@@ -79,7 +79,7 @@ void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition
 
 void add_container(Scrape& scrape, const ContainerSample& sample) {
   const Subject& subject = sample.subject;
-  Scrape::Labels labels{{"namespace", subject.space}, {"pod", subject.pod}, {"container", subject.container.name}};
+  Scrape::Labels labels{{"namespace", subject.namespace_}, {"pod", subject.pod}, {"container", subject.container.name}};
   const auto left = seconds_until(subject.container.memory_request, sample.memory.held(), sample.held_growth);
   if (left && subject.container.memory_request > Bytes()) {
     scrape.add("tare_container_seconds_until_request", "When its memory, less the cache, will pass its request.", *left,

@@ -55,13 +55,13 @@ Condition Keeper::tend(const Orders& orders) {
       journal = kubelet::load_journal(settings_.root);
     }
     const Look seen = look(orders, journal, false);
-    if (settings_.observe_only && orders.spec.leave) grant_ = grant_key(*orders.spec.leave);
+    if (settings_.observe_only && orders.spec.grant) grant_ = grant_key(*orders.spec.grant);
     return condition(orders, journal, &seen);
   } catch (const kubelet::Interrupted&) {
     throw;
   } catch (const std::exception& error) {
     // Blocked holds nobody up, so the leave goes back too, unless a change may still be under way.
-    if (orders.spec.leave && !journal.pending) grant_ = grant_key(*orders.spec.leave);
+    if (orders.spec.grant && !journal.pending) grant_ = grant_key(*orders.spec.grant);
     Condition blocked = condition(orders, journal, nullptr);
     const auto* refusal = dynamic_cast<const kubelet::Refusal*>(&error);
     blocked.verdict = {journal.pending ? State::Applying : State::Blocked,
@@ -72,17 +72,17 @@ Condition Keeper::tend(const Orders& orders) {
 
 // Between changes, pods come from the watch, and the Node is read only to tell what an edited kubelet runs on.
 Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afresh) {
-  const kubelet::Survey survey =
-      kubelet::take_survey(settings_.root, settings_.hints, journal, afresh ? std::nullopt : kubelet_);
-  kubelet_ = survey.installation.process;
-  const auto process = survey.installation.process ? std::optional(survey.installation.process->id) : std::nullopt;
+  const kubelet::KubeletState state =
+      kubelet::read_kubelet_state(settings_.root, settings_.hints, journal, afresh ? std::nullopt : kubelet_);
+  kubelet_ = state.installation.process;
+  const auto process = state.installation.process ? std::optional(state.installation.process->id) : std::nullopt;
   kubelet::ClusterView view{std::nullopt, orders.pods, "the agent has not listed them yet"};
   if (afresh) {
     view = kubelet::view_cluster(client_, settings_.node);
     if (view.node && view.node->uid != orders.spec.node_uid)
       throw std::runtime_error("the NodeReport is of an earlier Node");
     if (!view.pods) throw k8s::ApiError(view.error);
-  } else if (!survey.edited.empty()) {
+  } else if (!state.edited.empty()) {
     if (!node_ || node_read_under_ != process) node_ = kubelet::observe(settings_.root, &client_, settings_.node).node;
     node_read_under_ = process;
     view.node = node_;
@@ -90,7 +90,7 @@ Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afr
 
   const auto consider = [&](const Goal& goal) {
     // A report that says Blocked for want of a pod list would only be wrong a moment later.
-    Option option{goal, kubelet::propose(survey, journal.standing, goal, {.force = !view.pods}, view, bus_)};
+    Option option{goal, kubelet::propose(state, journal.standing, goal, {.force = !view.pods}, view, bus_)};
     if (settings_.observe_only) {
       option.proposal.refusal = kubelet::Refusal(
           "ObserveOnly", "this agent only observes; it would change " + option.proposal.change.summary);
@@ -101,7 +101,7 @@ Keeper::Look Keeper::look(const Orders& orders, const Journal& journal, bool afr
     return option;
   };
   const auto& applied = journal.standing.applied;
-  Look seen{reservation::account(survey.machine, survey.running.values), consider(assigned_goal(orders.spec, applied))};
+  Look seen{reservation::account(state.machine, state.running.values), consider(assigned_goal(orders.spec, applied))};
   if (seen.assigned.goal.kind == Goal::Kind::Repair) {
     seen.own = seen.assigned;
   } else if (applied && applied->by == kubelet::Actor::Agent && !applied->policy.is_null()) {
@@ -120,7 +120,7 @@ std::int64_t Keeper::last_attempt(const Orders& orders, const Journal& journal) 
 }
 
 bool Keeper::has_new_leave(const Orders& orders, const Journal& journal) const {
-  const auto& leave = orders.spec.leave;
+  const auto& leave = orders.spec.grant;
   return leave && leave->node_uid == orders.spec.node_uid && leave->attempt > last_attempt(orders, journal);
 }
 
@@ -135,7 +135,7 @@ Condition Keeper::condition(const Orders& orders, const Journal& journal, const 
   now.current = seen->current;
   now.planned = seen->assigned.proposal.plan.accounts;
   now.verdict = journal.pending ? Verdict{State::Applying, "Changing", journal.pending->summary}
-                                : judge(journal, seen->assigned, seen->own, cluster::now());
+                                : judge(journal, seen->assigned, seen->own, k8s::now());
   if (!orders.spec.policy && now.verdict.state == State::Pending) now.verdict.reason = "NoPolicy";
   return now;
 }
@@ -149,7 +149,7 @@ void Keeper::act(const Orders& orders) {
     if (!begun) return;  // the command has the node; the next look will tell what it did
     transaction.emplace(std::move(*begun));
   } catch (const kubelet::Refusal&) {
-    if (orders.spec.leave) grant_ = grant_key(*orders.spec.leave);
+    if (orders.spec.grant) grant_ = grant_key(*orders.spec.grant);
     return;  // a read-only node, which the look reports
   }
   if (const auto pending = transaction->journal().pending) {
@@ -172,11 +172,11 @@ void Keeper::act(const Orders& orders) {
 }
 
 void Keeper::use_leave(const Orders& orders, kubelet::Transaction& transaction) {
-  const rollout::Grant leave = orders.spec.leave.value_or(rollout::Grant());
+  const rollout::Grant leave = orders.spec.grant.value_or(rollout::Grant());
   const Look seen = look(orders, transaction.journal(), true);
-  const Option* option =
-      orders.spec.policy ? choose_option(transaction.journal(), leave.revision, seen.assigned, seen.own, cluster::now())
-                         : nullptr;
+  const Option* option = orders.spec.policy
+                             ? choose_option(transaction.journal(), leave.revision, seen.assigned, seen.own, k8s::now())
+                             : nullptr;
   if (option == nullptr) return transaction.amend([&](Journal& journal) { journal.grant = grant_key(leave); });
 
   kubelet::Change change = option->proposal.change;
@@ -184,7 +184,7 @@ void Keeper::use_leave(const Orders& orders, kubelet::Transaction& transaction) 
   if (option->goal.kind == Goal::Kind::Repair) {
     auto& repairs = change.result.repairs;
     if (repairs.size() >= kMaxRepairs) repairs.erase(repairs.begin());
-    repairs.push_back(cluster::now());
+    repairs.push_back(k8s::now());
   }
   Condition applying = condition(orders, transaction.journal(), &seen);
   applying.verdict = {State::Applying, "Changing", change.summary};
@@ -195,7 +195,7 @@ void Keeper::use_leave(const Orders& orders, kubelet::Transaction& transaction) 
 
 void Keeper::record(const Orders& orders, const std::string& summary, const kubelet::Outcome& outcome) {
   const bool applied = outcome.kind == kubelet::Outcome::Kind::Applied;
-  const std::string message = fmt::format("{}: {}{}", cluster::format_time(cluster::now()), summary,
+  const std::string message = fmt::format("{}: {}{}", k8s::format_time(k8s::now()), summary,
                                           applied ? "" : "; undone, because " + outcome.message);
   telemetry::log(applied ? telemetry::Level::Info : telemetry::Level::Error, message);
   try {

@@ -7,7 +7,7 @@
 #include "agent/bus.h"
 #include "agent/standing.h"
 #include "api/report.h"
-#include "k8s/events.h"
+#include "k8s/client/events.h"
 #include "kubelet/change/transaction.h"
 
 namespace tare::agent {
@@ -17,7 +17,7 @@ struct Orders {
   api::ReportSpec spec;
   std::string approval;
   rollout::Report reported;  ///< the status as the API server has it
-  std::optional<std::vector<cluster::Pod>> pods;
+  std::optional<std::vector<k8s::Pod>> pods;
 };
 
 /// Keeps the node to its policy. It changes the node only under a leave, and uses each leave once.
@@ -60,7 +60,7 @@ class Keeper {
   k8s::EventRecorder events_;
   std::string grant_;  ///< the last leave used, for when the journal cannot be written
   std::optional<host::Process> kubelet_;
-  std::optional<cluster::Node> node_;
+  std::optional<k8s::Node> node_;
   std::optional<host::ProcessId> node_read_under_;
 };
 

@@ -52,7 +52,7 @@ bool has_moved(const Json& from, const Json& to, std::string_view key) {
 
 }  // namespace
 
-Json build_status(const Condition& condition, const Samples& samples, const std::vector<cluster::Pod>& pods) {
+Json build_status(const Condition& condition, const Samples& samples, const std::vector<k8s::Pod>& pods) {
   rollout::Report report = condition.report;
   report.state = condition.verdict.state;
   Json status = api::write_standing(report);
@@ -66,12 +66,12 @@ Json build_status(const Condition& condition, const Samples& samples, const std:
   if (condition.planned) status["planned"] = api::write_accounts(*condition.planned, condition.policy);
 
   Resources daemon_sets;
-  for (const cluster::Pod& pod : pods) cluster::add_to(daemon_sets, pod.of_daemon_set ? pod.requests : Resources());
+  for (const k8s::Pod& pod : pods) k8s::add_to(daemon_sets, pod.of_daemon_set ? pod.requests : Resources());
   status["daemonSetRequests"] = api::write_resources(daemon_sets);
   status["daemons"] = {{"used", api::write_resources(samples.node.used)},
                        {"peak", api::write_resources(samples.node.peak)},
                        {"suggested", api::write_resources(suggest_reservation(samples.node.peak))},
-                       {"observedSince", cluster::format_time(samples.node.observed_since)}};
+                       {"observedSince", k8s::format_time(samples.node.observed_since)}};
   status["workloads"] = summarise_workloads(samples.containers);
   return status;
 }

@@ -15,8 +15,7 @@ struct Samples {
 };
 
 /// A NodeReport's status, less its time.
-[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples,
-                                const std::vector<cluster::Pod>& pods);
+[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples, const std::vector<k8s::Pod>& pods);
 
 enum class News {
   None,

@@ -79,13 +79,12 @@ reservation::Policy read_values(const Field& values, std::string name) {
 
 rollout::Claim read_claim(const Field& spec) {
   constexpr std::int64_t kBound = 1'000'000'000;
-  return {cluster::read_selector(spec["nodeSelector"]),
-          spec["priority"] ? spec["priority"].integer(-kBound, kBound) : 0};
+  return {k8s::read_selector(spec["nodeSelector"]), spec["priority"] ? spec["priority"].integer(-kBound, kBound) : 0};
 }
 
 ReservationPolicy read_policy(const Field& object) {
   const Field spec = object.required("spec");
-  ReservationPolicy policy{read_values(spec, cluster::read_name(object["metadata"].required("name"))), read_claim(spec),
+  ReservationPolicy policy{read_values(spec, k8s::read_name(object["metadata"].required("name"))), read_claim(spec),
                            read_strategy(spec["rollout"])};
   if (policy.values.rules.empty() && policy.values.fixed.empty() && policy.strategy.mode != rollout::Mode::Restore) {
     spec.refuse("sets nothing; name a preset, a rule or a fixed value");
@@ -111,15 +110,15 @@ std::string revision_of(const reservation::Policy& policy) { return digest(write
 
 Json write_progress(const rollout::Progress& progress) {
   Json status{{"revision", progress.revision.id}, {"proven", progress.proven}};
-  if (progress.revision.since != Time()) status["revisionSince"] = cluster::format_time(progress.revision.since);
-  if (progress.last_ended != Time()) status["lastChangeEnded"] = cluster::format_time(progress.last_ended);
+  if (progress.revision.since != Time()) status["revisionSince"] = k8s::format_time(progress.revision.since);
+  if (progress.last_ended != Time()) status["lastChangeEnded"] = k8s::format_time(progress.last_ended);
   for (const rollout::Grant& grant : progress.grants) {
     status["grants"].push_back({{"node", grant.node},
                                 {"nodeUID", grant.node_uid},
                                 {"revision", grant.revision},
                                 {"attempt", grant.attempt},
                                 {"outsideBudget", grant.outside_budget},
-                                {"grantedAt", cluster::format_time(grant.at)}});
+                                {"grantedAt", k8s::format_time(grant.at)}});
   }
   return status;
 }
@@ -127,13 +126,13 @@ Json write_progress(const rollout::Progress& progress) {
 rollout::Progress read_progress(const Json& status) {
   using document::text_at;
   rollout::Progress progress{
-      .revision = {text_at(status, {"revision"}), cluster::parse_time(text_at(status, {"revisionSince"}))},
+      .revision = {text_at(status, {"revision"}), k8s::parse_time(text_at(status, {"revisionSince"}))},
       .proven = document::is_true_at(status, {"proven"}),
-      .last_ended = cluster::parse_time(text_at(status, {"lastChangeEnded"}))};
+      .last_ended = k8s::parse_time(text_at(status, {"lastChangeEnded"}))};
   for (const Json& grant : document::items_at(status, {"grants"})) {
     progress.grants.push_back({text_at(grant, {"node"}), text_at(grant, {"nodeUID"}), text_at(grant, {"revision"}),
                                document::integer_at(grant, {"attempt"}), document::is_true_at(grant, {"outsideBudget"}),
-                               cluster::parse_time(text_at(grant, {"grantedAt"}))});
+                               k8s::parse_time(text_at(grant, {"grantedAt"}))});
   }
   return progress;
 }

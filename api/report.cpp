@@ -27,7 +27,7 @@ rollout::Report read_standing(const Json& object) {
   rollout::Report report{
       text_at(status, {"nodeUID"}),          static_cast<rollout::State>(state - rollout::kStateNames.begin()),
       text_at(status, {"observedRevision"}), text_at(status, {"appliedRevision"}),
-      bounded_at(status, "attempt"),         cluster::parse_time(text_at(status, {"reportedAt"}))};
+      bounded_at(status, "attempt"),         k8s::parse_time(text_at(status, {"reportedAt"}))};
   // An approval is for one Node, not for whichever has its name later.
   const std::string approval = text_at(object, {"metadata", "annotations", kApprovalAnnotation});
   const auto revision_end = approval.find("/" + report.node_uid + "/");
@@ -44,12 +44,13 @@ Json write_spec(const ReportSpec& spec) {
     if (spec.policy->is_late) written["policy"]["late"] = true;
     if (!spec.policy->values.is_null()) written["policy"]["values"] = spec.policy->values;
   }
-  if (spec.leave) {
+  if (spec.grant) {
     written["leave"] = {
-        {"nodeUID", spec.leave->node_uid}, {"revision", spec.leave->revision}, {"attempt", spec.leave->attempt}};
+        {"nodeUID", spec.grant->node_uid}, {"revision", spec.grant->revision}, {"attempt", spec.grant->attempt}};
   }
   for (const Measure& each : spec.measure) {
-    written["measure"].push_back({{"workload", each.workload}, {"namespace", each.space}, {"selector", each.selector}});
+    written["measure"].push_back(
+        {{"workload", each.workload}, {"namespace", each.namespace_}, {"selector", each.selector}});
   }
   return written;
 }
@@ -61,7 +62,7 @@ ReportSpec read_spec(const Json& object) {
     read.policy = {text_at(policy, {"name"}), text_at(policy, {"revision"}), at(policy, {"values"})};
   }
   if (const Json& leave = at(spec, {"leave"}); leave.is_object()) {
-    read.leave = {text_at(object, {"metadata", "name"}), text_at(leave, {"nodeUID"}), text_at(leave, {"revision"}),
+    read.grant = {text_at(object, {"metadata", "name"}), text_at(leave, {"nodeUID"}), text_at(leave, {"revision"}),
                   bounded_at(leave, "attempt")};
   }
   for (const Json& each : items_at(spec, {"measure"})) {

@@ -7,7 +7,7 @@
 
 #include "document/json.h"
 #include "rollout/member.h"
-#include "sizing/census.h"
+#include "sizing/pool_capacity.h"
 
 /// NodeReport. The reporter writes its spec and the node's agent its status. Either side reads the other leniently:
 /// what is malformed reads as absent, and so changes nothing.
@@ -25,7 +25,7 @@ struct Assignment {
 /// Pods to measure, and the name to report them under.
 struct Measure {
   std::string workload;
-  std::string space;
+  std::string namespace_;
   Json selector;
 
   bool operator==(const Measure&) const = default;
@@ -34,7 +34,7 @@ struct Measure {
 struct ReportSpec {
   std::string node_uid;
   std::optional<Assignment> policy;
-  std::optional<rollout::Grant> leave;
+  std::optional<rollout::Grant> grant;
   std::vector<Measure> measure;
 };
 

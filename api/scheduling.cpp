@@ -1,6 +1,6 @@
 #include "api/scheduling.h"
 
-#include "cluster/node.h"
+#include "k8s/objects/node.h"
 #include "sizing/affinity.h"
 
 namespace tare::api {
@@ -13,7 +13,7 @@ using sizing::kRequired;
 void check_node_term(const Field& term) {
   term.allow_only({"matchExpressions", "matchFields"});
   for (const char* list : {"matchExpressions", "matchFields"}) {
-    for (const Field& each : term[list].items()) static_cast<void>(cluster::read_requirement(each, true));
+    for (const Field& each : term[list].items()) static_cast<void>(k8s::read_requirement(each, true));
   }
 }
 
@@ -21,7 +21,7 @@ void check_pod_term(const Field& term) {
   term.allow_only(
       {"labelSelector", "namespaces", "topologyKey", "namespaceSelector", "matchLabelKeys", "mismatchLabelKeys"});
   static_cast<void>(term.required("topologyKey").text());
-  for (const char* key : {"labelSelector", "namespaceSelector"}) static_cast<void>(cluster::read_selector(term[key]));
+  for (const char* key : {"labelSelector", "namespaceSelector"}) static_cast<void>(k8s::read_selector(term[key]));
   for (const char* list : {"namespaces", "matchLabelKeys", "mismatchLabelKeys"}) {
     for (const Field& each : term[list].items()) static_cast<void>(each.text());
   }
@@ -94,8 +94,8 @@ Json read_container_resources(const Field& field) {
       });
     }
   }
-  const Resources requests = cluster::read_resource_list(document::at(read, {"requests"}));
-  const Resources limits = cluster::read_resource_list(document::at(read, {"limits"}));
+  const Resources requests = k8s::read_resource_list(document::at(read, {"requests"}));
+  const Resources limits = k8s::read_resource_list(document::at(read, {"limits"}));
   for (const Resource resource : kResources) {
     if (limits[resource] && requests.of(resource) > limits.of(resource)) {
       field["requests"][names_of(resource).kubelet].refuse("is above its limit");

@@ -7,7 +7,7 @@
 
 #include "api/resource.h"
 #include "api/scheduling.h"
-#include "cluster/labels.h"
+#include "k8s/objects/labels.h"
 #include "sizing/products.h"
 
 namespace tare::api {
@@ -32,13 +32,13 @@ sizing::Ratio read_ratio(const Field& field, std::int64_t most) {
 }
 
 Seconds read_wait(const Field& field, Seconds otherwise) {
-  return field ? std::chrono::ceil<Seconds>(field.parse(cluster::parse_duration)) : otherwise;
+  return field ? std::chrono::ceil<Seconds>(field.parse(k8s::parse_duration)) : otherwise;
 }
 
 sizing::Pool read_pool(const std::string& name, const Field& field) {
   field.allow_only({"nodeSelector", "tolerations", "machines"});
   sizing::Pool pool{.name = name, .tolerations = read_tolerations(field["tolerations"])};
-  if (field["nodeSelector"]) pool.node_selector = cluster::read_labels(field["nodeSelector"]);
+  if (field["nodeSelector"]) pool.node_selector = k8s::read_labels(field["nodeSelector"]);
   if (const Field machines = field["machines"]) {
     machines.allow_only({"count", "cpu", "memory"});
     const std::int64_t count = machines.required("count").integer(0, 100'000);
@@ -97,8 +97,8 @@ struct Draft {
       static_cast<void>(kind.choice({"StatefulSet", "Deployment", "DaemonSet"}));
       group.target.kind = kind.text();
     }
-    if (target["name"]) group.target.container = group.target.name = cluster::read_name(target["name"]);
-    if (target["container"]) group.target.container = cluster::read_name(target["container"]);
+    if (target["name"]) group.target.container = group.target.name = k8s::read_name(target["name"]);
+    if (target["container"]) group.target.container = k8s::read_name(target["container"]);
   }
 
   void read_role(const Field& role, Json& affinity) {
@@ -170,7 +170,7 @@ class SizingReader {
  private:
   void read_role(const std::string& name, const std::set<std::string>& known) {
     const Field role = spec_["roles"][name];
-    if (!cluster::is_object_name(name)) role.refuse("is not a name; use lower-case letters, digits and '-'");
+    if (!k8s::is_object_name(name)) role.refuse("is not a name; use lower-case letters, digits and '-'");
     Draft draft{{.role = name, .component = name, .values_replicas_key = "minReplicas"}};
     draft.read_role(Field(product_)["roles"][name], draft.group.product_affinity);
     named_pools_.insert({draft.pool, draft.fallback_pool});
@@ -194,7 +194,7 @@ class SizingReader {
 
   void read_group(Draft draft, const std::string& name, const Field& field) {
     field.allow_only({"pool", "target", "config"});
-    if (!cluster::is_object_name(name)) field.refuse("is not a name; use lower-case letters, digits and '-'");
+    if (!k8s::is_object_name(name)) field.refuse("is not a name; use lower-case letters, digits and '-'");
     if (result_.groups.size() == kMaxGroups)
       field.refuse(fmt::format("is one too many; a sizing has up to {} groups", kMaxGroups));
     require_pool(field["pool"]);

@@ -1,5 +1,10 @@
 tare_folder(cli tare_api tare_kubelet PRIVATE CLI11::CLI11)
-set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# CLI11 is slow to compile, so its users are a unit of their own.
+file(GLOB commands CONFIGURE_DEPENDS *.cpp)
+file(GLOB flags CONFIGURE_DEPENDS flags/*.cpp)
+set_target_properties(tare_cli PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
+set_source_files_properties(${flags} PROPERTIES UNITY_GROUP flags)
 add_executable(tare main.cpp)
 target_link_libraries(tare PRIVATE tare_cli)
 if(NOT TARE_SANITIZE AND NOT TARE_FUZZ)

@@ -4,8 +4,8 @@
 #include "api/resource.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "k8s/client.h"
-#include "k8s/events.h"
+#include "k8s/client/client.h"
+#include "k8s/client/events.h"
 
 namespace tare::cli {
 
@@ -25,7 +25,7 @@ Exit run_approve(const Options& options) {
   std::vector<std::pair<std::string, api::ReportSpec>> approvals;
   for (const std::string& name : names) {
     const auto report =
-        cluster::is_object_name(name) ? client.get(fmt::format("{}/{}", api::kReportsPath, name)) : std::nullopt;
+        k8s::is_object_name(name) ? client.get(fmt::format("{}/{}", api::kReportsPath, name)) : std::nullopt;
     const api::ReportSpec spec = report ? api::read_spec(*report) : api::ReportSpec();
     const std::string problem =
         fmt::format("{} {:?}", report ? "no policy selects the node" : "there is no NodeReport for", name);

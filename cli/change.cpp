@@ -21,7 +21,7 @@ using ChooseGoal = std::function<std::optional<Goal>(const kubelet::Standing&)>;
 
 kubelet::Verifier::Limits read_limits(const Options& options) {
   const auto duration = [](const char* flag, const Json& text) {
-    return document::Field(text, flag).parse(cluster::parse_duration);
+    return document::Field(text, flag).parse(k8s::parse_duration);
   };
   const kubelet::Verifier::Limits limits{duration("--timeout", options.timeout), duration("--settle", options.settle)};
   if (limits.timeout <= limits.settle) throw std::invalid_argument("--timeout must be longer than --settle");
@@ -55,7 +55,7 @@ class NodeChange {
         {root_, systemd_, [this] { return observe(); }, [](std::string_view step) { tell("step", step); }, limits_});
     if (!transaction || must_leave_to_guard(*transaction)) return step_aside();
     if (transaction->journal().pending) {
-      access_.emplace(options_, survey_node(options_, root_, {}));
+      access_.emplace(options_, read_node_kubelet(options_, root_, {}));
       const auto earlier = transaction->recover(!options_.no_restart, purpose_ != Purpose::Rollback);
       const bool is_undone = earlier && earlier->kind != Outcome::Kind::Applied;
       if (is_undone) tell("earlier change", "undone: " + earlier->message);
@@ -83,16 +83,16 @@ class NodeChange {
     const kubelet::Standing& standing = journal.standing;
     const auto goal = choose(standing);
     if (!goal) return std::nullopt;
-    const kubelet::Survey survey = survey_node(options_, root_, journal);
+    const kubelet::KubeletState state = read_node_kubelet(options_, root_, journal);
     kind_ = goal->kind;
-    is_running_ = survey.installation.process.has_value();
-    access_.emplace(options_, survey);
+    is_running_ = state.installation.process.has_value();
+    access_.emplace(options_, state);
     const kubelet::Manner manner{!options_.no_restart, options_.force};
     // At boot the API server may be a pod of this very kubelet, so it is asked only if the answer matters.
-    auto proposal = kubelet::propose(survey, standing, *goal, manner, {}, systemd_);
+    auto proposal = kubelet::propose(state, standing, *goal, manner, {}, systemd_);
     const bool needs_pods = proposal.refusal && proposal.refusal->reason() == "PodsUnknown";
     if (needs_pods || (is_running_ && !proposal.in_sync)) {
-      proposal = kubelet::propose(survey, standing, *goal, manner, access_->view(), systemd_);
+      proposal = kubelet::propose(state, standing, *goal, manner, access_->view(), systemd_);
     }
     if (!proposal.refusal) return proposal;
     const kubelet::Refusal& refusal = *proposal.refusal;

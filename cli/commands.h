@@ -11,9 +11,12 @@ Exit run_policies(const Options& options);
 Exit run_status(const Options& options);
 Exit run_apply(const Options& options);
 Exit run_rollback(const Options& options);
+Exit run_check(const Options& options);
+Exit run_uncordon(const Options& options);
 Exit run_size(const Options& options);
 Exit run_top(const Options& options);
 Exit run_approve(const Options& options);
+Exit run_rollout(const Options& options);
 
 /// Parses the command line, runs the command, and turns what it throws into a message and a status.
 Exit run(int argc, const char* const* argv);

@@ -5,15 +5,15 @@
 #include "api/accounts.h"
 #include "api/report.h"
 #include "api/resource.h"
-#include "cluster/pod.h"
-#include "k8s/client.h"
+#include "k8s/client/client.h"
+#include "k8s/objects/pod.h"
 
 namespace tare::cli {
 namespace {
 
 void add_report(const Json& report, FleetNode& row) {
   const rollout::Report standing = api::summarise_report(report).report;
-  const bool is_fresh = standing.node_uid == row.node.uid && cluster::now() - standing.at <= rollout::kReportLifetime;
+  const bool is_fresh = standing.node_uid == row.node.uid && k8s::now() - standing.at <= rollout::kReportLifetime;
   row.policy = document::text_at(report, {"spec", "policy", "name"});
   row.state = is_fresh ? standing.state : rollout::State::Unknown;
   if (!is_fresh) return;
@@ -30,7 +30,7 @@ std::vector<FleetNode> read_fleet(const Options& options, bool with_requests) {
   k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
   std::map<std::string, FleetNode> by_name;
   client.list(k8s::with_query("/api/v1/nodes", "labelSelector", options.selector), [&](const Json& object) {
-    FleetNode row{cluster::read_node(object)};
+    FleetNode row{k8s::read_node(object)};
     for (const Resource resource : {Resource::Cpu, Resource::Memory}) {
       const std::int64_t huge_pages = resource == Resource::Memory ? row.node.huge_pages.value : 0;
       row.reserved[resource] = row.node.capacity.of(resource) - row.node.allocatable.of(resource) - huge_pages;
@@ -46,7 +46,7 @@ std::vector<FleetNode> read_fleet(const Options& options, bool with_requests) {
   if (with_requests) {
     for_each(k8s::with_query("/api/v1/pods", "fieldSelector", "status.phase!=Succeeded,status.phase!=Failed"),
              {"spec", "nodeName"},
-             [](const Json& pod, FleetNode& row) { cluster::add_to(row.requested, cluster::pod_requests(pod)); });
+             [](const Json& pod, FleetNode& row) { k8s::add_to(row.requested, k8s::pod_requests(pod)); });
   } else {
     try {
       for_each(std::string(api::kReportsPath), {"metadata", "name"}, add_report);

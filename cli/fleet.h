@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "cluster/node.h"
+#include "k8s/objects/node.h"
 #include "rollout/state.h"
 
 namespace tare::cli {
 
 /// One node of `tare top`.
 struct FleetNode {
-  cluster::Node node;
+  k8s::Node node;
   std::string policy;
   std::optional<rollout::State> state;  ///< absent where Tare is not installed
   Resources reserved;                   ///< for daemons; with no report, all that is not allocatable

@@ -40,8 +40,8 @@ reservation::Policy read_named_policy(const std::string& name) {
 Subject read_this_machine(const Options& options) {
   const posix::Root root(options.host_root);
   try {
-    const kubelet::Survey survey = survey_node(options, root, kubelet::load_journal(root));
-    return {survey.machine, survey.original.values};
+    const kubelet::KubeletState state = read_node_kubelet(options, root, kubelet::load_journal(root));
+    return {state.machine, state.original.values};
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::permission_denied) throw;
     tell("warning", fmt::format("{}; planning as for a kubelet with its defaults", error.what()));
@@ -100,20 +100,21 @@ Subject load_subject(const Options& options) {
   return subject;
 }
 
-kubelet::Survey survey_node(const Options& options, const posix::Root& root, const kubelet::Journal& journal) {
-  return kubelet::take_survey(root, {options.kubelet_config, options.kubelet_config_dir}, journal);
+kubelet::KubeletState read_node_kubelet(const Options& options, const posix::Root& root,
+                                        const kubelet::Journal& journal) {
+  return kubelet::read_kubelet_state(root, {options.kubelet_config, options.kubelet_config_dir}, journal);
 }
 
-NodeAccess::NodeAccess(const Options& options, const kubelet::Survey& survey)
-    : node(options.node_name.empty() ? survey.installation.node_name : options.node_name) {
+NodeAccess::NodeAccess(const Options& options, const kubelet::KubeletState& state)
+    : node(options.node_name.empty() ? state.installation.node_name : options.node_name) {
   const k8s::Client::Options patience{.timeout = std::chrono::seconds(5)};
   if (!options.kubeconfig.empty()) {
     client = std::make_unique<k8s::Client>(k8s::find_config(options.kubeconfig, options.context), patience);
     return;
   }
   try {
-    if (survey.installation.kubeconfig.empty()) throw std::runtime_error("the kubelet has no kubeconfig");
-    client = std::make_unique<k8s::Client>(k8s::load_kubeconfig({survey.installation.kubeconfig}, "", survey.root()),
+    if (state.installation.kubeconfig.empty()) throw std::runtime_error("the kubelet has no kubeconfig");
+    client = std::make_unique<k8s::Client>(k8s::load_kubeconfig({state.installation.kubeconfig}, "", state.root()),
                                            patience);
   } catch (const std::exception& cause) {
     error = cause.what();

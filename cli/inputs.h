@@ -27,12 +27,12 @@ struct Subject {
 /// With both --cpus and --memory nothing is read from this machine.
 [[nodiscard]] Subject load_subject(const Options& options);
 
-[[nodiscard]] kubelet::Survey survey_node(const Options& options, const posix::Root& root,
-                                          const kubelet::Journal& journal);
+[[nodiscard]] kubelet::KubeletState read_node_kubelet(const Options& options, const posix::Root& root,
+                                                      const kubelet::Journal& journal);
 
 /// The API server as the node reaches it: with the kubelet's own kubeconfig, unless --kubeconfig names another.
 struct NodeAccess {
-  NodeAccess(const Options& options, const kubelet::Survey& survey);
+  NodeAccess(const Options& options, const kubelet::KubeletState& state);
 
   [[nodiscard]] kubelet::ClusterView view() const;
 

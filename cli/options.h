@@ -33,6 +33,7 @@ struct Options {
   bool dry_run = false;
   bool no_restart = false;
   bool force = false;
+  bool accept_pending_edits = false;
   bool hook = false;
   bool original = false;
   std::string timeout = "120s";
@@ -44,6 +45,7 @@ struct Options {
   std::string selector;
   std::string sort = "name";
   std::string group_by;
+  bool watch = false;
 };
 
 }  // namespace tare::cli

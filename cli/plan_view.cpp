@@ -4,7 +4,7 @@
 
 #include "cli/terminal.h"
 #include "document/yaml.h"
-#include "kubelet/configuration.h"
+#include "kubelet/discover/configuration.h"
 #include "posix/text.h"
 
 namespace tare::cli {

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "document/yaml.h"
-#include "k8s/splitter.h"
+#include "k8s/client/splitter.h"
 #include "posix/file.h"
 #include "sizing/values.h"
 
@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::size_t kMaxNodesBytes = std::size_t{512} << 20;
 
-void add_nodes(const Json& object, const std::string& source, std::vector<cluster::Node>& nodes) {
+void add_nodes(const Json& object, const std::string& source, std::vector<k8s::Node>& nodes) {
   const std::string kind = document::text_at(object, {"kind"});
   if (kind.ends_with("List")) {
     for (const Json& item : document::items_at(object, {"items"})) add_nodes(item, source, nodes);
     return;
   }
-  nodes.push_back(cluster::read_node(object));
+  nodes.push_back(k8s::read_node(object));
   const Resources& capacity = nodes.back().capacity;
   if ((kind != "Node" && !kind.empty()) || !capacity[Resource::Cpu] || !capacity[Resource::Memory]) {
     throw std::invalid_argument(
@@ -29,9 +29,9 @@ void add_nodes(const Json& object, const std::string& source, std::vector<cluste
   }
 }
 
-std::vector<cluster::Node> load_nodes(const std::string& path) {
+std::vector<k8s::Node> load_nodes(const std::string& path) {
   const std::string text = posix::read_input(path, kMaxNodesBytes);
-  std::vector<cluster::Node> nodes;
+  std::vector<k8s::Node> nodes;
   if (text.size() <= posix::kMaxFileBytes) {
     for (const auto& each : document::parse_documents(text, path)) add_nodes(each.value, path, nodes);
     return nodes;
@@ -46,13 +46,13 @@ std::vector<cluster::Node> load_nodes(const std::string& path) {
   return nodes;
 }
 
-sizing::Situation situation_of(const sizing::Group& group, const std::vector<cluster::Node>& nodes, bool has_nodes) {
+sizing::Situation situation_of(const sizing::Group& group, const std::vector<k8s::Node>& nodes, bool has_nodes) {
   sizing::Situation situation;
   const sizing::Placement placement = sizing::placement_of(group, std::nullopt);
-  for (const cluster::Node& node : nodes) {
-    if (placement.admits(node)) situation.census.count(sizing::class_of(node, {}, {}), 1);
+  for (const k8s::Node& node : nodes) {
+    if (placement.admits(node)) situation.pool_capacity.count(sizing::class_of(node, {}, {}), 1);
   }
-  situation.machines = group.pool.machines.value_or(situation.census.smallest(false));
+  situation.machines = group.pool.machines.value_or(situation.pool_capacity.smallest(false));
   if (group.method == sizing::Method::NodeShare && !group.pool.machines && !has_nodes) {
     throw std::invalid_argument(
         fmt::format("the pool {} of the role {} declares no machines; add them, or pass --nodes "
@@ -88,7 +88,7 @@ Json helm_values(const sizing::Group& group, const Json& fields) {
 Exit run_size(const Options& options) {
   const sizing::Spec spec = api::parse_sizing(posix::read_input(options.file), options.file);
   const bool has_nodes = !options.nodes_file.empty();
-  const auto nodes = has_nodes ? load_nodes(options.nodes_file) : std::vector<cluster::Node>();
+  const auto nodes = has_nodes ? load_nodes(options.nodes_file) : std::vector<k8s::Node>();
   std::vector<sizing::Situation> situations;
   for (const sizing::Group& group : spec.groups) situations.push_back(situation_of(group, nodes, has_nodes));
   auto plans = sizing::make_plans(spec, situations);

@@ -77,23 +77,23 @@ Exit run_status(const Options& options) {
   const bool has_own = applied && !applied->policy.is_null();
   const kubelet::Goal goal =
       has_own && !chooses_values(options) ? standing_goal(*applied) : chosen_goal(options, kubelet::Actor::Command);
-  const kubelet::Survey survey = survey_node(options, root, journal);
-  const kubelet::Installation& kubelet = survey.installation;
+  const kubelet::KubeletState found = read_node_kubelet(options, root, journal);
+  const kubelet::Installation& kubelet = found.installation;
 
   const Systemctl systemd(root);
-  const auto view = kubelet.process ? NodeAccess(options, survey).view() : kubelet::ClusterView();
+  const auto view = kubelet.process ? NodeAccess(options, found).view() : kubelet::ClusterView();
   const kubelet::Proposal proposal =
-      kubelet::propose(survey, journal.standing, goal, {.restart = root.is_own(), .force = !view.pods}, view, systemd);
+      kubelet::propose(found, journal.standing, goal, {.restart = root.is_own(), .force = !view.pods}, view, systemd);
   const auto [state, why] = judge(journal, goal, proposal);
-  const reservation::Accounts current = reservation::account(survey.machine, survey.running.values);
+  const reservation::Accounts current = reservation::account(found.machine, found.running.values);
 
   if (options.output == "json") {
     print_json({{"state", name_of(state)},
                 {"message", why},
                 {"current", api::write_accounts(current, applied ? applied->name : "")},
                 {"planned", api::write_accounts(proposal.plan.accounts, proposal.plan.policy)},
-                {"settings", origins_of(survey.running)},
-                {"editedSinceStart", survey.edited},
+                {"settings", origins_of(found.running)},
+                {"editedSinceStart", found.edited},
                 {"rolledBack", journal.standing.held},
                 {"kubelet",
                  {{"running", kubelet.process.has_value()},
@@ -108,10 +108,10 @@ Exit run_status(const Options& options) {
                       : kubelet.found() ? "not running"
                                         : "not found",
                       kubelet.unit.empty() ? "" : ", " + kubelet.unit,
-                      values_table(survey.running, proposal.plan.kubelet.settings),
+                      values_table(found.running, proposal.plan.kubelet.settings),
                       allocatable_table(current, proposal.plan.accounts)));
   }
-  for (const std::string& path : survey.edited) {
+  for (const std::string& path : found.edited) {
     tell("warning", path + " was edited after the kubelet started; what it says may not be in force until a restart");
   }
   if (kubelet.process && !view.pods && !proposal.in_sync)

@@ -9,7 +9,7 @@
 #include "cli/inputs.h"
 #include "cli/plan_view.h"
 #include "cli/terminal.h"
-#include "cluster/pod.h"
+#include "k8s/objects/pod.h"
 
 namespace tare::cli {
 namespace {

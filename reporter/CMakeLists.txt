@@ -1,4 +1,4 @@
-tare_folder(reporter tare_api tare_k8s tare_telemetry)
+tare_folder(reporter tare_api tare_k8s_client tare_telemetry)
 add_executable(tare-reporter main.cpp)
 target_link_libraries(tare-reporter PRIVATE tare_reporter CLI11::CLI11)
 install(TARGETS tare-reporter)

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "reporter/agenda.h"
+#include "reporter/work_queue.h"
 
 namespace tare::reporter {
 

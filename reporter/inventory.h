@@ -5,13 +5,13 @@
 #include <string>
 
 #include "api/report.h"
-#include "cluster/node.h"
+#include "k8s/objects/node.h"
 
 namespace tare::reporter {
 
 /// All that the reporter keeps for one node. Either half can be there without the other.
 struct NodeEntry {
-  std::optional<cluster::Node> node;
+  std::optional<k8s::Node> node;
   std::optional<api::ReportSummary> summary;
 
   /// The summary, if its status is of this very Node.

@@ -7,7 +7,7 @@
 
 namespace tare::reporter {
 
-void write_report(k8s::Client& client, const cluster::Node& node, std::optional<api::ReportSummary>& summary,
+void write_report(k8s::Client& client, const k8s::Node& node, std::optional<api::ReportSummary>& summary,
                   const api::ReportSpec& spec) {
   const Json written = api::write_spec(spec);
   const std::string digest = api::digest(written);
@@ -30,7 +30,7 @@ void write_report(k8s::Client& client, const cluster::Node& node, std::optional<
   summary->is_late = spec.policy && spec.policy->is_late;
 }
 
-void lift_startup_taint(k8s::Client& client, const cluster::Node& node) {
+void lift_startup_taint(k8s::Client& client, const k8s::Node& node) {
   Json operations = Json::array({{{"op", "test"}, {"path", "/metadata/uid"}, {"value", node.uid}}});
   // Once for each effect that it has, and from the end, so that the indexes hold.
   for (std::size_t i = node.taints.size(); i-- > 0;) {

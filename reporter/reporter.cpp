@@ -7,7 +7,7 @@
 #include <list>
 
 #include "api/resource.h"
-#include "k8s/lease.h"
+#include "k8s/client/lease.h"
 #include "reporter/inbox.h"
 #include "reporter/node_writes.h"
 #include "reporter/rollouts.h"
@@ -24,7 +24,7 @@ constexpr std::chrono::milliseconds kMetricsInterval{500};
 
 Seconds read_seconds(const char* flag, const Json& text, Seconds least) {
   const document::Field field(text, flag);
-  const auto seconds = std::chrono::ceil<Seconds>(field.parse(cluster::parse_duration));
+  const auto seconds = std::chrono::ceil<Seconds>(field.parse(k8s::parse_duration));
   if (seconds < least) field.refuse(fmt::format("must be at least {}s", least.count()));
   return seconds;
 }
@@ -35,7 +35,7 @@ std::string unique_identity() {
   return fmt::format("{}_{:08x}", host.data(), std::random_device()());
 }
 
-/// Every replica keeps its caches, so one can take over at once. Only the leader works through the agendas.
+/// Every replica keeps its caches, so one can take over at once. Only the leader works through the queues.
 class Reporter {
  public:
   Reporter(const Options& options, const std::stop_token& stop)
@@ -52,11 +52,11 @@ class Reporter {
         events_(client_, "tare-reporter"),
         rollouts_(nodes_, client_, events_, taint_deadline_, [this](const std::string& node) { recheck(node); }),
         sizings_(nodes_, client_, events_,
-                 {[this](const std::string& key) { inbox_.post([this, key] { sizings_.agenda().add(key); }); },
+                 {[this](const std::string& key) { inbox_.post([this, key] { sizings_.queue().add(key); }); },
                   [this] { recheck_all(); }}) {
-    for (const std::string& space : options.namespaces) {
-      if (!cluster::is_object_name(space))
-        throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", space));
+    for (const std::string& namespace_ : options.namespaces) {
+      if (!k8s::is_object_name(namespace_))
+        throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", namespace_));
     }
   }
 
@@ -65,8 +65,9 @@ class Reporter {
         options_.listen,
         {[this] { return metrics(); }, [this] { return Clock::now() - turned_at_.load() < std::chrono::minutes(5); },
          [this] { return is_synced_.load(); }});
-    const std::string& space = options_.lease_namespace.empty() ? client_.config().space : options_.lease_namespace;
-    const k8s::Elector elector(client_.config(), {space, "tare-reporter", unique_identity(), lease_duration_,
+    const std::string& namespace_ =
+        options_.lease_namespace.empty() ? client_.config().namespace_ : options_.lease_namespace;
+    const k8s::Elector elector(client_.config(), {namespace_, "tare-reporter", unique_identity(), lease_duration_,
                                                   [this] { inbox_.post([] {}); }, telemetry::log_warning});
     elector_ = &elector;
     std::list<k8s::Watcher> watches;
@@ -90,7 +91,7 @@ class Reporter {
     };
     watch("/api/v1/nodes", [this](const std::string& name, const Json* object) {
       inbox_.post(
-          [this, name, node = object != nullptr ? std::optional(cluster::read_node(*object)) : std::nullopt]() mutable {
+          [this, name, node = object != nullptr ? std::optional(k8s::read_node(*object)) : std::nullopt]() mutable {
             if (nodes_[name].node != node) update(name, [&](NodeEntry& entry) { entry.node = std::move(node); });
           });
     });
@@ -109,9 +110,10 @@ class Reporter {
       };
     };
     watch(std::string(api::kPoliciesPath), forward(rollouts_, &Rollouts::policy_changed));
-    const std::set<std::string> spaces(options_.namespaces.begin(), options_.namespaces.end());
-    for (const std::string& space : spaces.empty() ? std::set<std::string>{""} : spaces) {
-      watch(fmt::format("/apis/{}{}{}/workloadsizings", api::kApiVersion, space.empty() ? "" : "/namespaces/", space),
+    const std::set<std::string> namespaces(options_.namespaces.begin(), options_.namespaces.end());
+    for (const std::string& namespace_ : namespaces.empty() ? std::set<std::string>{""} : namespaces) {
+      watch(fmt::format("/apis/{}{}{}/workloadsizings", api::kApiVersion, namespace_.empty() ? "" : "/namespaces/",
+                        namespace_),
             forward(sizings_, &Sizings::sizing_changed), false);
     }
   }
@@ -128,7 +130,7 @@ class Reporter {
 
   // A replica that begins to lead looks at every node anyway.
   void recheck(const std::string& node) {
-    if (is_working_) node_agenda_.add(node);
+    if (is_working_) node_queue_.add(node);
   }
 
   void recheck_all() {
@@ -145,7 +147,7 @@ class Reporter {
     // The taint first: a report that cannot be written must not strand the node.
     if (node->has_taint(rollout::kStartupTaint)) {
       if (rollouts_.may_lift_taint(*node)) lift_startup_taint(client_, *node);
-      node_agenda_.add(name, std::chrono::seconds(2));
+      node_queue_.add(name, std::chrono::seconds(2));
     }
     if (!node->deleting) write_report(client_, *node, summary, spec);
   }
@@ -153,7 +155,7 @@ class Reporter {
   void turn() {
     auto deadline = std::min(next_sweep_, Clock::now() + std::chrono::seconds(1));
     if (is_working_) {
-      deadline = std::min({deadline, rollouts_.agenda().next(), sizings_.agenda().next(), node_agenda_.next()});
+      deadline = std::min({deadline, rollouts_.queue().next(), sizings_.queue().next(), node_queue_.next()});
     }
     inbox_.deliver(deadline, stop_);
     turned_at_ = Clock::now();
@@ -165,9 +167,9 @@ class Reporter {
       }
     }
     if (is_working_) {
-      work(rollouts_.agenda(), [this](const std::string& name) { rollouts_.reconcile(name); });
-      work(sizings_.agenda(), [this](const std::string& key) { sizings_.reconcile(key); });
-      work(node_agenda_, [this](const std::string& name) { reconcile_node(name); });
+      work(rollouts_.queue(), [this](const std::string& name) { rollouts_.reconcile(name); });
+      work(sizings_.queue(), [this](const std::string& key) { sizings_.reconcile(key); });
+      work(node_queue_, [this](const std::string& name) { reconcile_node(name); });
     }
     if (Clock::now() >= next_metrics_) render_metrics();
   }
@@ -185,16 +187,16 @@ class Reporter {
 
   // Trouble with one object delays that object, and trouble with the server its kind of work: a webhook that fails
   // every StatefulSet must not strand a taint. Only a server that asks for it delays everything.
-  void work(Agenda& agenda, const std::function<void(const std::string&)>& reconcile) {
+  void work(WorkQueue& queue, const std::function<void(const std::string&)>& reconcile) {
     constexpr int kTooManyRequests = 429;
     try {
-      if (!stop_.stop_requested()) agenda.run_one(reconcile);
+      if (!stop_.stop_requested()) queue.run_one(reconcile);
     } catch (const k8s::ApiError& error) {
       telemetry::log(error.status() == k8s::ApiError::kConflict ? telemetry::Level::Debug : telemetry::Level::Warn,
                      error.what());
       if (error.status() != 0 && error.status() < kTooManyRequests) return;
-      for (Agenda* each : {&rollouts_.agenda(), &sizings_.agenda(), &node_agenda_}) {
-        if (each == &agenda || error.status() == kTooManyRequests) each->back_off(error.retry_after());
+      for (WorkQueue* each : {&rollouts_.queue(), &sizings_.queue(), &node_queue_}) {
+        if (each == &queue || error.status() == kTooManyRequests) each->back_off(error.retry_after());
       }
     } catch (const std::exception& error) {
       telemetry::log(telemetry::Level::Error, error.what());
@@ -231,7 +233,7 @@ class Reporter {
   Inventory nodes_;
   Rollouts rollouts_;
   Sizings sizings_;
-  Agenda node_agenda_;
+  WorkQueue node_queue_;
 
   std::set<std::string> unsynced_;
   std::atomic<bool> is_synced_ = false;

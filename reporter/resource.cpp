@@ -20,7 +20,7 @@ bool OwnedStatus::update(const Json& object) {
               text_at(metadata, {"name"}), text_at(metadata, {"uid"})};
   version_ = version;
   generation_ = document::integer_at(metadata, {"generation"});
-  created_ = cluster::parse_time(text_at(metadata, {"creationTimestamp"}));
+  created_ = k8s::parse_time(text_at(metadata, {"creationTimestamp"}));
   status_ = document::at(object, {"status"});
   return true;
 }
@@ -35,7 +35,7 @@ Json OwnedStatus::complete(Json status, const std::vector<Condition>& conditions
                  // Through text and back, because the cut may fall inside a character.
                  {"message", Json::parse(document::to_text(condition.message.substr(0, 4096)))},
                  {"observedGeneration", generation_},
-                 {"lastTransitionTime", cluster::format_time(cluster::now())}};
+                 {"lastTransitionTime", k8s::format_time(k8s::now())}};
     for (const Json& old : document::items_at(status_, {"conditions"})) {
       if (document::at(old, {"type"}) == condition.type && document::at(old, {"status"}) == written["status"]) {
         written["lastTransitionTime"] = document::at(old, {"lastTransitionTime"});
@@ -47,8 +47,8 @@ Json OwnedStatus::complete(Json status, const std::vector<Condition>& conditions
 }
 
 std::string OwnedStatus::path() const {
-  if (subject_.space.empty()) return fmt::format("{}/{}/status", api::kPoliciesPath, subject_.name);
-  return fmt::format("/apis/{}/namespaces/{}/workloadsizings/{}/status", api::kApiVersion, subject_.space,
+  if (subject_.namespace_.empty()) return fmt::format("{}/{}/status", api::kPoliciesPath, subject_.name);
+  return fmt::format("/apis/{}/namespaces/{}/workloadsizings/{}/status", api::kApiVersion, subject_.namespace_,
                      subject_.name);
 }
 

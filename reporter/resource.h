@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/time.h"
-#include "k8s/events.h"
-#include "reporter/agenda.h"
+#include "k8s/client/events.h"
+#include "k8s/objects/time.h"
+#include "reporter/work_queue.h"
 
 namespace tare::reporter {
 

@@ -58,12 +58,12 @@ void Rollouts::policy_changed(const std::string& name, const Json* object) {
 
   rollout::Revision revision = policy.recorded.revision;
   if (policy.error.empty()) {
-    const Time appeared = policy.resource.generation() == 1 ? policy.resource.created() : cluster::now();
+    const Time appeared = policy.resource.generation() == 1 ? policy.resource.created() : k8s::now();
     const Time waiting = !is_edited && policy.revision.since != Time() ? policy.revision.since : appeared;
     revision = rollout::adopt(policy.recorded, policy.assignment.revision, policy.strategy.mode, waiting).revision;
   }
   if (std::exchange(policy.revision, revision) != revision || is_edited) reclassify_all();
-  agenda_.add(name);
+  queue_.add(name);
 }
 
 void Rollouts::reclassify_all() {
@@ -74,7 +74,7 @@ void Rollouts::reclassify_all() {
 }
 
 void Rollouts::schedule_all() {
-  for (const auto& [name, policy] : policies_) agenda_.add(name);
+  for (const auto& [name, policy] : policies_) queue_.add(name);
 }
 
 std::pair<const Rollouts::Policy*, const rollout::Grant*> Rollouts::grant_for(const std::string& node) const {
@@ -87,15 +87,15 @@ std::pair<const Rollouts::Policy*, const rollout::Grant*> Rollouts::grant_for(co
 }
 
 // A relabelled node, or one whose own policy was deleted, is full of pods however young the revision is.
-bool Rollouts::is_late(const cluster::Node& node, const std::string& policy) const {
+bool Rollouts::is_late(const k8s::Node& node, const std::string& policy) const {
   const auto& summary = nodes_.at(node.name).summary;
   if (!summary || summary->owner_uid != node.uid) return false;
-  return summary->policy == policy ? summary->is_late : cluster::now() - node.created > start_length_;
+  return summary->policy == policy ? summary->is_late : k8s::now() - node.created > start_length_;
 }
 
 bool Rollouts::node_changed(const std::string& name) {
   const auto entry = nodes_.find(name);
-  const cluster::Node* node = entry != nodes_.end() && entry->second.node ? &*entry->second.node : nullptr;
+  const k8s::Node* node = entry != nodes_.end() && entry->second.node ? &*entry->second.node : nullptr;
   const auto chosen = node != nullptr ? rollout::choose(claims_, node->labels) : std::vector<std::string>();
   const Policy* grantor = grant_for(name).first;
   bool any_changed = false;
@@ -106,13 +106,13 @@ bool Rollouts::node_changed(const std::string& name) {
       const rollout::Revision revision{policy.revision.id,
                                        is_late(*node, policy_name) ? Time() : policy.revision.since};
       auto member =
-          rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, revision, cluster::now());
-      if (grantor != nullptr && grantor != &policy) member.wish.reset();
+          rollout::classify(*node, entry->second.reported().report, policy.strategy.mode, revision, k8s::now());
+      if (grantor != nullptr && grantor != &policy) member.candidate.reset();
       changed = policy.fleet.set(name, std::move(member)) || changed;
     } else {
       changed = policy.fleet.erase(name) || changed;
     }
-    if (changed || grantor == &policy) agenda_.add(policy_name, grantor == &policy ? Clock::duration() : kCountsDelay);
+    if (changed || grantor == &policy) queue_.add(policy_name, grantor == &policy ? Clock::duration() : kCountsDelay);
     any_changed = any_changed || changed;
   }
   return any_changed;
@@ -122,7 +122,7 @@ void Rollouts::reconcile(const std::string& name) {
   const auto found = policies_.find(name);
   if (found == policies_.end()) return;
   Policy& policy = found->second;
-  const Time now = cluster::now();
+  const Time now = k8s::now();
   const auto ended = [this](const rollout::Grant& grant) {
     const auto entry = nodes_.find(grant.node);
     return entry == nodes_.end() || !entry->second.node ||
@@ -146,7 +146,7 @@ void Rollouts::reconcile(const std::string& name) {
   }
   announce(policy, conditions, earlier);
   if (!policy.fleet.waiting(false).empty() || !policy.fleet.waiting(true).empty() || !progress.grants.empty()) {
-    agenda_.add(name, std::chrono::seconds(1));
+    queue_.add(name, std::chrono::seconds(1));
   }
 }
 
@@ -178,7 +178,7 @@ const Rollouts::Policy* Rollouts::policy_of(const std::string& node) const {
   return found == policies_.end() ? nullptr : &found->second;
 }
 
-api::ReportSpec Rollouts::orders_for(const cluster::Node& node) const {
+api::ReportSpec Rollouts::orders_for(const k8s::Node& node) const {
   api::ReportSpec spec{node.uid};
   if (const Policy* policy = policy_of(node.name); policy != nullptr && policy->error.empty()) {
     spec.policy = policy->assignment;
@@ -188,15 +188,15 @@ api::ReportSpec Rollouts::orders_for(const cluster::Node& node) const {
   const auto [grantor, grant] = grant_for(node.name);
   if (grant != nullptr && grant->node_uid == node.uid && !node.held && !grantor->strategy.paused &&
       grantor->strategy.mode != rollout::Mode::Observe) {
-    spec.leave = *grant;
+    spec.grant = *grant;
   }
   return spec;
 }
 
-bool Rollouts::may_lift_taint(const cluster::Node& node) const {
+bool Rollouts::may_lift_taint(const k8s::Node& node) const {
   const Policy* policy = policy_of(node.name);
-  return policy == nullptr || rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode,
-                                                      start_length_, cluster::now());
+  return policy == nullptr ||
+         rollout::may_lift_taint(node, policy->fleet.find(node.name), policy->strategy.mode, start_length_, k8s::now());
 }
 
 void Rollouts::add_metrics(telemetry::Scrape& scrape) const {

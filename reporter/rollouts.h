@@ -29,11 +29,11 @@ class Rollouts {
   /// Ends and gives grants, and writes the policy's status. A node sees a grant only once it is recorded there.
   void reconcile(const std::string& name);
   void schedule_all();
-  Agenda& agenda() { return agenda_; }
+  WorkQueue& queue() { return queue_; }
 
   /// The policy and the leave for a node's report.
-  [[nodiscard]] api::ReportSpec orders_for(const cluster::Node& node) const;
-  [[nodiscard]] bool may_lift_taint(const cluster::Node& node) const;
+  [[nodiscard]] api::ReportSpec orders_for(const k8s::Node& node) const;
+  [[nodiscard]] bool may_lift_taint(const k8s::Node& node) const;
 
   void add_metrics(telemetry::Scrape& scrape) const;
 
@@ -52,7 +52,7 @@ class Rollouts {
   void read_spec(const std::string& name, const Json& object, Policy& policy);
   void take_progress(Policy& policy);
   void reclassify_all();
-  [[nodiscard]] bool is_late(const cluster::Node& node, const std::string& policy) const;
+  [[nodiscard]] bool is_late(const k8s::Node& node, const std::string& policy) const;
   void announce(const Policy& policy, const std::vector<Condition>& conditions, const Json& earlier_status);
   [[nodiscard]] const Policy* policy_of(const std::string& node) const;
   [[nodiscard]] std::pair<const Policy*, const rollout::Grant*> grant_for(const std::string& node) const;
@@ -64,7 +64,7 @@ class Rollouts {
   std::function<void(const std::string&)> recheck_;
   std::map<std::string, Policy> policies_;
   std::map<std::string, rollout::Claim> claims_;
-  Agenda agenda_;
+  WorkQueue queue_;
 };
 
 }  // namespace tare::reporter

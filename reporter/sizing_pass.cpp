@@ -19,7 +19,7 @@ SizingPass::SizingPass(Inputs inputs) : in_(std::move(inputs)) {
   for (std::size_t i = 0; i < in_.spec.groups.size(); ++i) observe(i);
   auto plans = sizing::make_plans(in_.spec, situations_);
   for (std::size_t i = 0; i < plans.size(); ++i) {
-    note_forecast(memories_[i], plans[i], situations_[i].census, now_);
+    note_forecast(memories_[i], plans[i], situations_[i].pool_capacity, now_);
     try {
       apply(i, plans[i]);
     } catch (const k8s::ApiError& error) {
@@ -42,7 +42,7 @@ void SizingPass::observe(std::size_t index) {
   GroupMemory& memory = memories_.emplace_back(recall(in_.resource.status(), group, in_.resource.generation()));
   Target& target = targets_.emplace_back();
   try {
-    target = read_target(in_.client, in_.resource.subject().space, group);
+    target = read_target(in_.client, in_.resource.subject().namespace_, group);
   } catch (const k8s::ApiError& error) {
     if (error.status() != k8s::ApiError::kForbidden) throw;
     note_failure(group, error);
@@ -56,19 +56,19 @@ void SizingPass::observe(std::size_t index) {
   }
 
   const sizing::Placement placement = sizing::placement_of(group, target.workload);
-  const sizing::Census& census = in_.census(index, Placed::AsPlanned, placement);
+  const sizing::PoolCapacity& pool_capacity = in_.pool_capacity(index, Placed::AsPlanned, placement);
   if (!group.pool.machines && group.method == sizing::Method::NodeShare)
-    stabilize(group, census, target.workload.has_value(), memory);
+    stabilize(group, pool_capacity, target.workload.has_value(), memory);
   const sizing::Machines counted =
-      group.method == sizing::Method::NodeShare ? memory.settled.machines() : census.smallest(false);
+      group.method == sizing::Method::NodeShare ? memory.settled.machines() : pool_capacity.smallest(false);
   sizing::Situation& situation = situations_.emplace_back();
-  situation = {group.pool.machines.value_or(counted), census, target.workload};
+  situation = {group.pool.machines.value_or(counted), pool_capacity, target.workload};
   if (!target.workload) return;
   situation.shares_values = target.owner && target.owner->is_shared;
   situation.awaits_measurement = awaits_measurement(situation, memory);
   // A declared pool may have no node yet, so only a live one says where pods fit.
   if (const sizing::Placement own(target.workload->fields); own != placement && !group.pool.machines) {
-    situation.as_placed = in_.census(index, Placed::AsNow, own);
+    situation.as_placed = in_.pool_capacity(index, Placed::AsNow, own);
   }
 }
 
@@ -77,21 +77,21 @@ void SizingPass::look_again_by(Time time) { due_ = std::min(due_.value_or(time),
 // Bounded, because a cluster may run no agents.
 bool SizingPass::awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory) {
   const Time end = memory.measured_since + std::chrono::minutes(3);
-  const auto nodes = std::min(situation.workload.value().ready_pods, situation.census.smallest(false).count);
-  if (now_ >= end || std::ssize(situation.census.largest_pods) >= nodes) return false;
+  const auto nodes = std::min(situation.workload.value().ready_pods, situation.pool_capacity.smallest(false).count);
+  if (now_ >= end || std::ssize(situation.pool_capacity.largest_pods) >= nodes) return false;
   look_again_by(end);
   return true;
 }
 
-void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& census, bool has_target,
+void SizingPass::stabilize(const sizing::Group& group, const sizing::PoolCapacity& pool_capacity, bool has_target,
                            GroupMemory& memory) {
   // A pool that the user has redefined is planned afresh, once it has a node to plan from. So is one whose target has
   // appeared, because that brings a selector and tolerations of its own.
   const std::string pool = api::digest({group.pool.name, group.pool.node_selector, group.pool.tolerations,
                                         group.role_affinity, group.group_affinity, has_target});
-  if (!census.classes.empty() && std::exchange(memory.pool, pool) != pool) memory.settled = {};
+  if (!pool_capacity.classes.empty() && std::exchange(memory.pool, pool) != pool) memory.settled = {};
   const sizing::Stabilization& waits = in_.spec.stabilization;
-  memory.settled = sizing::settle(memory.settled, census, waits, now_);
+  memory.settled = sizing::settle(memory.settled, pool_capacity, waits, now_);
 
   for (const sizing::Damped& part : {memory.settled.count, memory.settled.cpu, memory.settled.memory}) {
     if (part.heading == 0) continue;
@@ -100,7 +100,7 @@ void SizingPass::stabilize(const sizing::Group& group, const sizing::Census& cen
   if (memory.settled.is_moving()) {
     findings_.push_back(
         group.finding("PoolChanging", "the pool has changed, and the plan follows once that has lasted"));
-  } else if (census.smallest(true).count > memory.settled.count.value) {
+  } else if (pool_capacity.smallest(true).count > memory.settled.count.value) {
     findings_.push_back(group.finding("PoolDraining", "scaling up waits while nodes of the pool are cordoned"));
   }
 }
@@ -158,14 +158,14 @@ void SizingPass::write(const sizing::Group& group, const Json& changes, Target& 
   // Forgotten first, and durably: if the answer or this reporter is lost, Tare's own write must not look like a revert.
   for (const std::string& key : keys) memory.written.erase(key);
   in_.resource.write(in_.client, without_written(in_.resource.status(), group, keys));
-  write_target(in_.client, in_.resource.subject().space, group, changes, target);
+  write_target(in_.client, in_.resource.subject().namespace_, group, changes, target);
   for (const std::string& key : keys) memory.written[key] = digest_of_written(group, target, key);
   if (keys.empty()) return;
   const std::string message =
       group.finding("Sized", fmt::format("wrote {} for {}", fmt::join(keys, ", "), group.target.name)).message;
   const std::string with_values = fmt::format("{}: {}", message, document::to_text(changes));
   telemetry::log_info(
-      fmt::format("sizing {}/{}: {}", in_.resource.subject().space, in_.resource.subject().name, with_values));
+      fmt::format("sizing {}/{}: {}", in_.resource.subject().namespace_, in_.resource.subject().name, with_values));
   events_.push_back({in_.resource.subject(), k8s::Event::Type::Normal, "Sized", with_values});
 }
 

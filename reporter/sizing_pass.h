@@ -19,8 +19,8 @@ class SizingPass {
     const sizing::Spec& spec;
     OwnedStatus& resource;
     k8s::Client& client;
-    /// The census of the group at that index, for that placement.
-    std::function<const sizing::Census&(std::size_t, Placed, const sizing::Placement&)> census;
+    /// The pool of the group at that index, for that placement.
+    std::function<const sizing::PoolCapacity&(std::size_t, Placed, const sizing::Placement&)> pool_capacity;
     /// The older sizing that has the same target, if there is one.
     std::function<std::optional<std::string>(const sizing::Target&)> older_claim;
   };
@@ -37,7 +37,8 @@ class SizingPass {
 
  private:
   void observe(std::size_t index);
-  void stabilize(const sizing::Group& group, const sizing::Census& census, bool has_target, GroupMemory& memory);
+  void stabilize(const sizing::Group& group, const sizing::PoolCapacity& pool_capacity, bool has_target,
+                 GroupMemory& memory);
   [[nodiscard]] bool awaits_measurement(const sizing::Situation& situation, const GroupMemory& memory);
   void apply(std::size_t index, sizing::GroupPlan& plan);
   void write(const sizing::Group& group, const Json& changes, Target& target, GroupMemory& memory);
@@ -46,7 +47,7 @@ class SizingPass {
   void summarise_all(const std::vector<sizing::GroupPlan>& plans);
 
   Inputs in_;
-  Time now_ = cluster::now();
+  Time now_ = k8s::now();
   std::vector<Target> targets_;
   std::vector<GroupMemory> memories_;
   std::vector<sizing::Situation> situations_;

@@ -57,11 +57,11 @@ GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t 
     for (const auto& [key, part] : kSettledParts) {
       const Json& stored = at(entry, {"settled", key});
       memory.settled.*part = {integer_at(stored, {"value"}), integer_at(stored, {"heading"}),
-                              cluster::parse_time(text_at(stored, {"since"}))};
+                              k8s::parse_time(text_at(stored, {"since"}))};
     }
     memory.pool = text_at(entry, {"settled", "pool"});
     memory.selector = at(entry, {"selector"});
-    memory.measured_since = cluster::parse_time(text_at(entry, {"measuredSince"}));
+    memory.measured_since = k8s::parse_time(text_at(entry, {"measuredSince"}));
     memory.forecast = at(entry, {"forecast"});
     memory.target_uid = text_at(entry, {"targetUID"});
     if (integer_at(status, {"observedGeneration"}) != generation) continue;
@@ -82,17 +82,18 @@ Json without_written(Json status, const sizing::Group& group, const std::vector<
   return status;
 }
 
-void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now) {
+void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::PoolCapacity& pool_capacity,
+                   Time now) {
   if (!plan.forecast) {
     memory.forecast = nullptr;
     return;
   }
-  Json forecast{{"memoryBytes", census.used.value},
-                {"growthBytesPerSecond", census.growth_per_second},
+  Json forecast{{"memoryBytes", pool_capacity.used.value},
+                {"growthBytesPerSecond", pool_capacity.growth_per_second},
                 {"secondsUntilFull", plan.forecast->until_full.count()},
                 {"nodesNeeded", plan.forecast->nodes_needed},
                 {"fullAt", at(memory.forecast, {"fullAt"})}};
-  if (forecast != memory.forecast) forecast["fullAt"] = cluster::format_time(now + plan.forecast->until_full);
+  if (forecast != memory.forecast) forecast["fullAt"] = k8s::format_time(now + plan.forecast->until_full);
   memory.forecast = std::move(forecast);
 }
 
@@ -110,11 +111,10 @@ Json group_status(const sizing::Group& group, const GroupMemory& memory, const J
   for (const auto& [key, part] : kSettledParts) {
     const sizing::Damped& damped = memory.settled.*part;
     Json& stored = entry["settled"][key] = {{"value", damped.value}};
-    if (damped.heading != 0)
-      stored.update({{"heading", damped.heading}, {"since", cluster::format_time(damped.since)}});
+    if (damped.heading != 0) stored.update({{"heading", damped.heading}, {"since", k8s::format_time(damped.since)}});
   }
   if (!memory.selector.is_null()) {
-    entry.update({{"selector", memory.selector}, {"measuredSince", cluster::format_time(memory.measured_since)}});
+    entry.update({{"selector", memory.selector}, {"measuredSince", k8s::format_time(memory.measured_since)}});
   }
   if (!memory.forecast.is_null()) entry["forecast"] = memory.forecast;
   return entry;

@@ -28,7 +28,8 @@ struct GroupMemory {
 [[nodiscard]] Json without_written(Json status, const sizing::Group& group, const std::vector<std::string>& keys);
 
 /// Takes a new forecast only if the measurements behind it have changed, so that the status holds still.
-void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::Census& census, Time now);
+void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::PoolCapacity& pool_capacity,
+                   Time now);
 
 /// One entry of status.groups. `current` is null without a workload.
 [[nodiscard]] Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current,

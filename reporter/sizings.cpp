@@ -31,23 +31,24 @@ std::optional<sizing::Use> use_of(const std::string& workload, const NodeEntry& 
 }
 
 template <typename Counted>
-bool replace_in(sizing::Census& census, const std::optional<Counted>& before, const std::optional<Counted>& after) {
+bool replace_in(sizing::PoolCapacity& pool_capacity, const std::optional<Counted>& before,
+                const std::optional<Counted>& after) {
   if (before == after) return false;
-  if (before) census.count(*before, -1);
-  if (after) census.count(*after, 1);
+  if (before) pool_capacity.count(*before, -1);
+  if (after) pool_capacity.count(*after, 1);
   return true;
 }
 
-std::string path_by_name(const std::string& space, const std::string& kind, const std::string& name) {
-  return k8s::with_query(collection_path(space, kind), "fieldSelector", "metadata.name=" + name);
+std::string path_by_name(const std::string& namespace_, const std::string& kind, const std::string& name) {
+  return k8s::with_query(collection_path(namespace_, kind), "fieldSelector", "metadata.name=" + name);
 }
 
 }  // namespace
 
 Sizings::News Sizings::Pool::recount(const NodeEntry& before, const NodeEntry& after) {
   if (!placement) return News::None;
-  const bool usage_changed = replace_in(census, use_of(workload, before), use_of(workload, after));
-  if (replace_in(census, class_in(*placement, before), class_in(*placement, after))) return News::Nodes;
+  const bool usage_changed = replace_in(pool_capacity, use_of(workload, before), use_of(workload, after));
+  if (replace_in(pool_capacity, class_in(*placement, before), class_in(*placement, after))) return News::Nodes;
   return usage_changed ? News::Usage : News::None;
 }
 
@@ -55,17 +56,17 @@ void Sizings::node_changed(const NodeEntry& before, const NodeEntry& after) {
   for (auto& [key, sizing] : sizings_) {
     for (GroupPools& pools : sizing.pools) {
       const News news = std::max(pools.as_planned.recount(before, after), pools.as_now.recount(before, after));
-      if (news != News::None) agenda_.add(key, news == News::Nodes ? kNodeChangeDelay : kUsageChangeDelay);
+      if (news != News::None) queue_.add(key, news == News::Nodes ? kNodeChangeDelay : kUsageChangeDelay);
     }
   }
 }
 
-const sizing::Census& Sizings::census(Pool& pool, const sizing::Placement& placement) const {
+const sizing::PoolCapacity& Sizings::pool_capacity(Pool& pool, const sizing::Placement& placement) const {
   if (pool.placement != placement) {
     pool = {pool.workload, placement};
     for (const auto& [name, entry] : nodes_) pool.recount({}, entry);
   }
-  return pool.census;
+  return pool.pool_capacity;
 }
 
 void Sizings::sizing_changed(const std::string& key, const Json* object) {
@@ -89,12 +90,12 @@ void Sizings::sizing_changed(const std::string& key, const Json* object) {
   update_measure();
   // Its neighbours too: it may have claimed, or given up, one of their targets.
   for (const auto& [other, sizing] : sizings_) {
-    if (other.starts_with(key.substr(0, key.find('/') + 1))) agenda_.add(other);
+    if (other.starts_with(key.substr(0, key.find('/') + 1))) queue_.add(other);
   }
 }
 
 void Sizings::schedule_all() {
-  for (const auto& [key, sizing] : sizings_) agenda_.add(key);
+  for (const auto& [key, sizing] : sizings_) queue_.add(key);
 }
 
 // From the statuses, so that a new reporter asks for the same pods before it has read any target.
@@ -104,7 +105,7 @@ void Sizings::update_measure() {
     for (const Json& group : document::items_at(sizing.resource.status(), {"groups"})) {
       if (!at(group, {"selector"}).is_object()) continue;
       measure.push_back({fmt::format("{}/{}/{}", key, text_at(group, {"role"}), text_at(group, {"group"})),
-                         sizing.resource.subject().space, at(group, {"selector"})});
+                         sizing.resource.subject().namespace_, at(group, {"selector"})});
     }
   }
   if (std::exchange(measure_, measure) != measure) hooks_.measure_changed();
@@ -118,7 +119,7 @@ std::optional<std::string> Sizings::older_claim(const Sizing& sizing, const sizi
     return std::any_of(groups.begin(), groups.end(), [](const Json& group) { return !at(group, {"written"}).empty(); });
   };
   for (const auto& [key, other] : sizings_) {
-    if (!other.spec.applies || other.resource.subject().space != sizing.resource.subject().space) continue;
+    if (!other.spec.applies || other.resource.subject().namespace_ != sizing.resource.subject().namespace_) continue;
     const bool by_writes =
         other.resource.created() == sizing.resource.created() && has_written(other) != has_written(sizing);
     if (by_writes ? !has_written(other) : age(other) >= age(sizing)) continue;
@@ -157,9 +158,9 @@ void Sizings::reconcile(const std::string& key) {
   }
 
   const auto count = [&](std::size_t group, SizingPass::Placed placed,
-                         const sizing::Placement& where) -> const sizing::Census& {
+                         const sizing::Placement& where) -> const sizing::PoolCapacity& {
     GroupPools& pools = sizing.pools.at(group);
-    return census(placed == SizingPass::Placed::AsPlanned ? pools.as_planned : pools.as_now, where);
+    return pool_capacity(placed == SizingPass::Placed::AsPlanned ? pools.as_planned : pools.as_now, where);
   };
   const SizingPass pass({sizing.spec, resource, client_, count,
                          [&](const sizing::Target& target) { return older_claim(sizing, target); }});
@@ -167,9 +168,9 @@ void Sizings::reconcile(const std::string& key) {
   for (std::size_t i = 0; i < sizing.spec.groups.size(); ++i) {
     const sizing::Group& group = sizing.spec.groups[i];
     if (!pass.target(i).kind.empty())
-      paths.insert(path_by_name(resource.subject().space, pass.target(i).kind, group.target.name));
+      paths.insert(path_by_name(resource.subject().namespace_, pass.target(i).kind, group.target.name));
     if (group.method != sizing::Method::Fixed)
-      paths.insert(path_by_name(resource.subject().space, "HorizontalPodAutoscaler", group.target.name));
+      paths.insert(path_by_name(resource.subject().namespace_, "HorizontalPodAutoscaler", group.target.name));
   }
   watch_targets(key, sizing, paths);
   for (const k8s::Event& event : pass.events()) try_to_record(events_, event);
@@ -177,13 +178,13 @@ void Sizings::reconcile(const std::string& key) {
   update_measure();
   if (const auto& failure = pass.failure()) throw k8s::ApiError(*failure);
   const auto due = pass.due();
-  agenda_.add(key, due ? std::min<Clock::duration>(*due - std::chrono::system_clock::now(), kLookAgain) : kLookAgain);
+  queue_.add(key, due ? std::min<Clock::duration>(*due - std::chrono::system_clock::now(), kLookAgain) : kLookAgain);
 }
 
 void Sizings::add_metrics(telemetry::Scrape& scrape) const {
   for (const auto& [key, sizing] : sizings_) {
     const auto labels = [&resource = sizing.resource](const telemetry::Scrape::Labels& more) {
-      telemetry::Scrape::Labels all{{"namespace", resource.subject().space}, {"sizing", resource.subject().name}};
+      telemetry::Scrape::Labels all{{"namespace", resource.subject().namespace_}, {"sizing", resource.subject().name}};
       all.insert(all.end(), more.begin(), more.end());
       return all;
     };

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "k8s/watcher.h"
+#include "k8s/client/watcher.h"
 #include "reporter/inventory.h"
 #include "reporter/resource.h"
-#include "sizing/census.h"
+#include "sizing/pool_capacity.h"
 #include "telemetry/metrics.h"
 
 namespace tare::reporter {
@@ -31,7 +31,7 @@ class Sizings {
 
   void reconcile(const std::string& key);
   void schedule_all();
-  Agenda& agenda() { return agenda_; }
+  WorkQueue& queue() { return queue_; }
 
   /// The pods that agents are to measure.
   [[nodiscard]] const std::vector<api::Measure>& measure() const { return measure_; }
@@ -43,7 +43,7 @@ class Sizings {
   struct Pool {
     std::string workload;  ///< the name that agents report the group's pods under
     std::optional<sizing::Placement> placement;
-    sizing::Census census;
+    sizing::PoolCapacity pool_capacity;
 
     News recount(const NodeEntry& before, const NodeEntry& after);
   };
@@ -59,7 +59,7 @@ class Sizings {
     std::map<std::string, std::unique_ptr<k8s::Watcher>> watches;
   };
 
-  [[nodiscard]] const sizing::Census& census(Pool& pool, const sizing::Placement& placement) const;
+  [[nodiscard]] const sizing::PoolCapacity& pool_capacity(Pool& pool, const sizing::Placement& placement) const;
   [[nodiscard]] std::optional<std::string> older_claim(const Sizing& sizing, const sizing::Target& target) const;
   void watch_targets(const std::string& key, Sizing& sizing, const std::set<std::string>& paths);
   void update_measure();
@@ -70,7 +70,7 @@ class Sizings {
   Hooks hooks_;
   std::map<std::string, Sizing> sizings_;
   std::vector<api::Measure> measure_;
-  Agenda agenda_;
+  WorkQueue queue_;
 };
 
 }  // namespace tare::reporter

@@ -16,8 +16,8 @@ using Patch = k8s::Client::Patch;
 
 constexpr const char* kAutoscaler = "HorizontalPodAutoscaler";
 
-std::string object_path(const std::string& space, const std::string& kind, const std::string& name) {
-  return collection_path(space, kind) + "/" + k8s::escape(name);
+std::string object_path(const std::string& namespace_, const std::string& kind, const std::string& name) {
+  return collection_path(namespace_, kind) + "/" + k8s::escape(name);
 }
 
 Json::json_pointer values_root(sizing::Renderer renderer) {
@@ -47,13 +47,13 @@ Owner describe_owner(const std::string& path, const Json& object, sizing::Render
           object.contains(root) ? object.at(root) : Json::object(), releases > 1};
 }
 
-std::optional<Owner> read_owner(k8s::Client& client, const std::string& space, Json object) {
+std::optional<Owner> read_owner(k8s::Client& client, const std::string& namespace_, Json object) {
   std::optional<Owner> owner;
   for (const auto& [kind, renderer] :
        {std::pair{"ValdRelease", sizing::Renderer::Chart}, {"ValdOperatorRelease", sizing::Renderer::Overlay}}) {
     const std::string name = owner_name(object, kind);
-    const std::string path = object_path(space, kind, name);
-    auto found = cluster::is_object_name(name) ? client.get(path) : std::nullopt;
+    const std::string path = object_path(namespace_, kind, name);
+    auto found = k8s::is_object_name(name) ? client.get(path) : std::nullopt;
     if (!found) break;
     object = std::move(*found);
     owner = describe_owner(path, object, renderer);
@@ -99,21 +99,21 @@ void patch_workload(k8s::Client& client, const std::string& path, const Json& ch
 
 }  // namespace
 
-std::string collection_path(const std::string& space, const std::string& kind) {
+std::string collection_path(const std::string& namespace_, const std::string& kind) {
   std::string plural = kind + "s";
   for (char& c : plural) c = static_cast<char>(std::tolower(c));
   const char* group = kind == kAutoscaler        ? "autoscaling/v2"
                       : kind.starts_with("Vald") ? "vald.vdaas.org/v1"
                                                  : "apps/v1";
-  return fmt::format("/apis/{}/namespaces/{}/{}", group, k8s::escape(space), plural);
+  return fmt::format("/apis/{}/namespaces/{}/{}", group, k8s::escape(namespace_), plural);
 }
 
-Target read_target(k8s::Client& client, const std::string& space, const sizing::Group& group) {
+Target read_target(k8s::Client& client, const std::string& namespace_, const sizing::Group& group) {
   const sizing::Target& named = group.target;
   Target target{named.kind};
-  auto object = client.get(object_path(space, named.kind, named.name));
+  auto object = client.get(object_path(namespace_, named.kind, named.name));
   if (!object && named.kind == "Deployment" && group.method != sizing::Method::NodeShare) {
-    object = client.get(object_path(space, "DaemonSet", named.name));  // charts let users choose either
+    object = client.get(object_path(namespace_, "DaemonSet", named.name));  // charts let users choose either
     if (object) target.kind = "DaemonSet";
   }
   if (!object) {
@@ -134,10 +134,10 @@ Target read_target(k8s::Client& client, const std::string& space, const sizing::
       fields_of(*object, target.container), at(*object, {"spec", "selector"}),
       document::labels_at(*object, {"spec", "template", "metadata", "labels"}),
       document::integer_at(*object, {"status", target.kind == "DaemonSet" ? "numberReady" : "readyReplicas"})};
-  const auto autoscaler = client.get(object_path(space, kAutoscaler, named.name));
+  const auto autoscaler = client.get(object_path(namespace_, kAutoscaler, named.name));
   if (autoscaler && at(*autoscaler, {"spec", "scaleTargetRef", "name"}) == named.name)
     target.workload->fields["autoscaling"] = range_of(*autoscaler);
-  if (!group.values_path.empty()) target.owner = read_owner(client, space, std::move(*object));
+  if (!group.values_path.empty()) target.owner = read_owner(client, namespace_, std::move(*object));
   return target;
 }
 
@@ -155,14 +155,14 @@ std::vector<std::string> keys_to_write(const sizing::Group& group, const Target&
   return keys;
 }
 
-void write_target(k8s::Client& client, const std::string& space, const sizing::Group& group, const Json& changes,
+void write_target(k8s::Client& client, const std::string& namespace_, const sizing::Group& group, const Json& changes,
                   Target& target) {
   Json& fields = target.workload.value().fields;
-  const std::string path = object_path(space, target.kind, group.target.name);
+  const std::string path = object_path(namespace_, target.kind, group.target.name);
   if (!target.owner) {
     patch_workload(client, path, changes, target, fields);
     if (!changes.contains("autoscaling")) return;
-    fields["autoscaling"] = range_of(client.patch(object_path(space, kAutoscaler, group.target.name), Patch::Merge,
+    fields["autoscaling"] = range_of(client.patch(object_path(namespace_, kAutoscaler, group.target.name), Patch::Merge,
                                                   {{"spec", changes.at("autoscaling")}}));
     return;
   }

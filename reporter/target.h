@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "k8s/client.h"
+#include "k8s/client/client.h"
 #include "sizing/values.h"
 
 namespace tare::reporter {
@@ -28,8 +28,8 @@ struct Target {
   std::optional<Owner> owner;
 };
 
-[[nodiscard]] std::string collection_path(const std::string& space, const std::string& kind);
-[[nodiscard]] Target read_target(k8s::Client& client, const std::string& space, const sizing::Group& group);
+[[nodiscard]] std::string collection_path(const std::string& namespace_, const std::string& kind);
+[[nodiscard]] Target read_target(k8s::Client& client, const std::string& namespace_, const sizing::Group& group);
 
 /// What a write would replace: the group's part of the owner's values, or else the workload's fields.
 [[nodiscard]] const Json& written_state(const sizing::Group& group, const Target& target);
@@ -39,7 +39,7 @@ struct Target {
                                                      const Json& changes);
 
 /// Writes only what differs, and only over the version that was read. Updates `target` to the result.
-void write_target(k8s::Client& client, const std::string& space, const sizing::Group& group, const Json& changes,
+void write_target(k8s::Client& client, const std::string& namespace_, const sizing::Group& group, const Json& changes,
                   Target& target);
 
 }  // namespace tare::reporter

@@ -1,1 +1,1 @@
-tare_folder(rollout tare_cluster)
+tare_folder(rollout tare_k8s_objects)

@@ -2,7 +2,7 @@
 
 namespace tare::rollout {
 
-std::vector<std::string> choose(const std::map<std::string, Claim>& claims, const cluster::LabelSet& node) {
+std::vector<std::string> choose(const std::map<std::string, Claim>& claims, const k8s::LabelSet& node) {
   std::vector<std::string> best;
   std::int64_t priority = 0;
   for (const auto& [name, claim] : claims) {

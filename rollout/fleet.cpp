@@ -13,7 +13,7 @@ void grant_to(const Fleet& fleet, bool tainted, std::int64_t places, Progress& p
     if (places <= 0 || progress.grants.size() >= kMaxGrants) return;
     auto& grants = progress.grants;
     if (std::any_of(grants.begin(), grants.end(), [&](const Grant& grant) { return grant.node == name; })) continue;
-    Grant grant = *fleet.find(name)->wish;
+    Grant grant = *fleet.find(name)->candidate;
     grant.outside_budget = tainted && progress.proven;
     grant.at = now;
     grants.push_back(std::move(grant));
@@ -40,7 +40,7 @@ void Fleet::tally(const std::string& name, const Member& member, int sign) {
   if (member.unavailable) unavailable_ += sign;
   if (member.succeeded) succeeded_ += sign;
   if (member.failed) index(failed_);
-  if (member.wish) index(waiting_[member.wish->outside_budget ? 1 : 0]);
+  if (member.candidate) index(waiting_[member.candidate->outside_budget ? 1 : 0]);
 }
 
 bool Fleet::set(const std::string& name, Member member) {

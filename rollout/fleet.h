@@ -27,7 +27,7 @@ class Fleet {
   [[nodiscard]] std::int64_t unavailable() const { return unavailable_; }
   [[nodiscard]] bool has_succeeded() const { return succeeded_ > 0; }
   [[nodiscard]] const std::set<std::string>& failed() const { return failed_; }
-  /// The nodes with a wish, those that are still tainted apart from the rest.
+  /// The nodes with a candidate, those that are still tainted apart from the rest.
   [[nodiscard]] const std::set<std::string>& waiting(bool outside_budget) const {
     return waiting_[outside_budget ? 1 : 0];
   }

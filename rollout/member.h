@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "cluster/node.h"
+#include "k8s/objects/node.h"
 #include "rollout/state.h"
 
 namespace tare::rollout {
@@ -62,19 +62,18 @@ struct Member {
   bool unavailable = false;  ///< NotReady or changing, which uses up a place in the budget
   bool failed = false;       ///< on this revision
   bool succeeded = false;
-  std::optional<Grant> wish;  ///< what it would be granted if it were its turn
+  std::optional<Grant> candidate;  ///< what it would be granted if it were its turn
 
   bool operator==(const Member&) const = default;
 };
 
-[[nodiscard]] Member classify(const cluster::Node& node, const Report& report, Mode mode, const Revision& revision,
+[[nodiscard]] Member classify(const k8s::Node& node, const Report& report, Mode mode, const Revision& revision,
                               Time now);
 
 /// Whether the agent has finished with `grant`, or never can. `node` is null once the Node is deleted.
-[[nodiscard]] bool has_ended(const Grant& grant, const cluster::Node* node, const Report& report);
+[[nodiscard]] bool has_ended(const Grant& grant, const k8s::Node* node, const Report& report);
 
 /// Whether a node has nothing more to wait for under its startup taint. `member` is null if no policy selects it.
-[[nodiscard]] bool may_lift_taint(const cluster::Node& node, const Member* member, Mode mode, Seconds deadline,
-                                  Time now);
+[[nodiscard]] bool may_lift_taint(const k8s::Node& node, const Member* member, Mode mode, Seconds deadline, Time now);
 
 }  // namespace tare::rollout

@@ -11,14 +11,14 @@ namespace {
 using document::at;
 using document::integer_at;
 
-Resources requests_in(const Json& fields) { return cluster::read_resource_list(at(fields, {"resources", "requests"})); }
+Resources requests_in(const Json& fields) { return k8s::read_resource_list(at(fields, {"resources", "requests"})); }
 
 Json merged_resources(const Group& group, const Json& current, const Json& planned) {
   Json merged = current.is_object() ? current : Json::object();
   bool is_close = true;
   for (const char* side : {"requests", "limits"}) {
-    const Resources have = cluster::read_resource_list(at(current, {side}));
-    const Resources want = cluster::read_resource_list(at(planned, {side}));
+    const Resources have = k8s::read_resource_list(at(current, {side}));
+    const Resources want = k8s::read_resource_list(at(planned, {side}));
     for (const Resource resource : kResources) {
       if (!want[resource]) continue;
       merged[side][names_of(resource).kubelet] = at(planned, {side, names_of(resource).kubelet});
@@ -65,11 +65,11 @@ std::vector<std::string> drop_restarts(Json& changes) {
   return dropped;
 }
 
-std::int64_t places_for(const Census& census, const Resources& requests) {
+std::int64_t places_for(const PoolCapacity& pool_capacity, const Resources& requests) {
   constexpr std::int64_t kPlenty = 1000;
   const auto times = [&](std::int64_t room, std::int64_t each) { return each > 0 ? room / each : kPlenty; };
   std::int64_t places = 0;
-  for (const auto& [node, count] : census.classes) {
+  for (const auto& [node, count] : pool_capacity.classes) {
     const auto by_cpu = times(node.cpu_room.value, requests.cpu().value);
     places += count * std::clamp<std::int64_t>(std::min(by_cpu, times(node.memory_room.value, requests.memory().value)),
                                                0, kPlenty);
@@ -102,7 +102,7 @@ class Decider {
   void hold(const char* reason, const std::string& text) { decision_.held.push_back(group_.finding(reason, text)); }
 
   void keep_memory_above_use() {
-    const auto& measured = situation_.census.largest_pods;
+    const auto& measured = situation_.pool_capacity.largest_pods;
     const Bytes planned = requests_in(decision_.changes).memory();
     if (!decision_.changes.contains("resources") || planned >= requests_in(current_).memory()) return;
     if (measured.empty() || planned >= *measured.rbegin()) {
@@ -149,7 +149,7 @@ class Decider {
                        "set allowScaleDown once that is safe",
                        to));
     } else if (to > from && group_.method == Method::NodeShare &&
-               (!pods_fit(situation_.census, group_.pods_per_node, requests) ||
+               (!pods_fit(situation_.pool_capacity, group_.pods_per_node, requests) ||
                 (!group_.allow_restart && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
       hold("PodsWouldNotFit",
            fmt::format("{} replicas would not fit with the requests and the placement that the pods have now", to));

@@ -70,7 +70,7 @@ class Planner {
     plan.fields["topologySpreadConstraints"] = spread_of(group, situation.workload);
     if (!group.resources.is_null()) plan.fields["resources"] = group.resources;
     const bool is_live = !group.pool.machines;
-    if (is_live && situation.census.classes.empty()) {
+    if (is_live && situation.pool_capacity.classes.empty()) {
       plan.obstacle = group.finding("NoNodes", fmt::format("no node of the pool {} admits its pods", group.pool.name));
     }
     if (group.method == Method::NodeShare) {
@@ -111,7 +111,7 @@ class Planner {
     const bool stays = plan.obstacle && situation.workload;
     replicas_of_role_[group.role] += stays ? document::integer_at(situation.workload->fields, {"replicas"}) : replicas;
     warn_of_mixed_sizes(group, situation, plan);
-    plan.forecast = forecast(situation.census);
+    plan.forecast = forecast(situation.pool_capacity);
   }
 
   Resources& taken_of(const Placement& placement) {
@@ -129,14 +129,14 @@ class Planner {
         sum[r] = taken.of(r) + each.of(r) * group.pods_per_node;
       return sum;
     };
-    if (pods_fit(situation.census, 1, with_others(requests))) {
+    if (pods_fit(situation.pool_capacity, 1, with_others(requests))) {
       taken = with_others(requests);
       return;
     }
     constexpr std::int64_t kStep = kBillion / 100;
     Ratio ratio{(group.resource_ratio.billionths - 1) / kStep * kStep};
-    while (ratio.billionths > 0 &&
-           !pods_fit(situation.census, 1, with_others(share_of(situation.machines, ratio, group.pods_per_node)))) {
+    while (ratio.billionths > 0 && !pods_fit(situation.pool_capacity, 1,
+                                             with_others(share_of(situation.machines, ratio, group.pods_per_node)))) {
       ratio.billionths -= kStep;
     }
     plan.obstacle = group.finding(
@@ -150,10 +150,10 @@ class Planner {
   }
 
   static void warn_of_mixed_sizes(const Group& group, const Situation& situation, GroupPlan& plan) {
-    const Machines least = situation.census.smallest(false);
+    const Machines least = situation.pool_capacity.smallest(false);
     Wide cpu = 0;
     Wide memory = 0;
-    for (const auto& [node, count] : situation.census.classes) {
+    for (const auto& [node, count] : situation.pool_capacity.classes) {
       if (!is_negligible(node.cpu.value, least.cpu.value)) cpu += Wide{(node.cpu - least.cpu).value} * count;
       if (!is_negligible(node.memory.value, least.memory.value))
         memory += Wide{(node.memory - least.memory).value} * count;
@@ -171,17 +171,18 @@ class Planner {
                                   stranded(Resource::Cpu, cpu), stranded(Resource::Memory, memory))));
   }
 
-  [[nodiscard]] std::optional<Forecast> forecast(const Census& census) const {
+  [[nodiscard]] std::optional<Forecast> forecast(const PoolCapacity& pool_capacity) const {
     Wide room = 0;
     std::int64_t nodes = 0;
-    for (const auto& [node, count] : census.classes) {
+    for (const auto& [node, count] : pool_capacity.classes) {
       room += Wide{node.memory_room.value} * count;
       nodes += count;
     }
-    if (census.growth_per_second <= 0 || room <= 0) return std::nullopt;
+    if (pool_capacity.growth_per_second <= 0 || room <= 0) return std::nullopt;
     constexpr Wide kCentury = Wide{100} * 365 * 24 * 3600;
-    const Wide seconds = std::clamp<Wide>((room - census.used.value) / census.growth_per_second, 0, kCentury);
-    const Wide then = census.used.value + Wide{census.growth_per_second} * spec_.forecast_horizon.count();
+    const Wide seconds =
+        std::clamp<Wide>((room - pool_capacity.used.value) / pool_capacity.growth_per_second, 0, kCentury);
+    const Wide then = pool_capacity.used.value + Wide{pool_capacity.growth_per_second} * spec_.forecast_horizon.count();
     return Forecast{Seconds(static_cast<std::int64_t>(seconds)),
                     static_cast<std::int64_t>((then * nodes + room - 1) / room)};
   }
@@ -204,7 +205,7 @@ class Planner {
     const auto replicas = document::integer_at(plan.fields, {"replicas"},
                                                document::integer_at(plan.fields, {"autoscaling", "maxReplicas"}));
     std::set<std::string> zones;
-    for (const auto& [node, count] : situation.census.classes) {
+    for (const auto& [node, count] : situation.pool_capacity.classes) {
       if (!node.zone.empty()) zones.insert(node.zone);
     }
     for (const Json& term : document::items_at(plan.fields, {"affinity", "podAntiAffinity", kRequired})) {
@@ -222,8 +223,8 @@ class Planner {
   }
 
   static bool may_select_own_pods(const Group& group, const Situation& situation, const Json& term) {
-    const cluster::Selector selector = cluster::read_selector(document::Field(at(term, {"labelSelector"})));
-    if (situation.workload) return selector.matches(cluster::LabelSet(situation.workload->pod_labels));
+    const k8s::Selector selector = k8s::read_selector(document::Field(at(term, {"labelSelector"})));
+    if (situation.workload) return selector.matches(k8s::LabelSet(situation.workload->pod_labels));
     return std::all_of(selector.requirements.begin(), selector.requirements.end(), [&](const auto& each) {
       return each.key != kComponentLabel || each.holds_for(group.component);
     });
@@ -236,8 +237,8 @@ class Planner {
 
 }  // namespace
 
-bool pods_fit(const Census& census, std::int64_t pods, const Resources& requests) {
-  return std::all_of(census.classes.begin(), census.classes.end(), [&](const auto& entry) {
+bool pods_fit(const PoolCapacity& pool_capacity, std::int64_t pods, const Resources& requests) {
+  return std::all_of(pool_capacity.classes.begin(), pool_capacity.classes.end(), [&](const auto& entry) {
     const NodeClass& node = entry.first;
     return Wide{requests.cpu().value} * pods <= node.cpu_room.value &&
            Wide{requests.memory().value} * pods <= node.memory_room.value;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sizing/census.h"
+#include "sizing/pool_capacity.h"
 
 /// A plan's `fields` are an object of what Tare owns on a workload, in Kubernetes' own shapes: replicas or autoscaling,
 /// resources, nodeSelector, tolerations, affinity and topologySpreadConstraints. A field that is absent is left alone.
@@ -22,11 +22,11 @@ struct Workload {
 /// What is known of one group.
 struct Situation {
   Machines machines;  ///< the pool to size for; none if it has never had a node
-  Census census;
+  PoolCapacity pool_capacity;
   std::optional<Workload> workload;
-  std::optional<Census> as_placed;  ///< the nodes that the workload admits now, if the plan would change them
-  bool awaits_measurement = false;  ///< its pods run, and the agents have not yet had time to say what they use
-  bool shares_values = false;       ///< what is written reaches other releases too
+  std::optional<PoolCapacity> as_placed;  ///< the nodes that the workload admits now, if the plan would change them
+  bool awaits_measurement = false;        ///< its pods run, and the agents have not yet had time to say what they use
+  bool shares_values = false;             ///< what is written reaches other releases too
 };
 
 struct Forecast {
@@ -48,6 +48,6 @@ struct GroupPlan {
 [[nodiscard]] std::vector<GroupPlan> make_plans(const Spec& spec, const std::vector<Situation>& situations);
 
 /// Whether `pods` pods with these requests fit on every node.
-[[nodiscard]] bool pods_fit(const Census& census, std::int64_t pods, const Resources& requests);
+[[nodiscard]] bool pods_fit(const PoolCapacity& pool_capacity, std::int64_t pods, const Resources& requests);
 
 }  // namespace tare::sizing

@@ -22,16 +22,16 @@ Damped damp(Damped last, std::int64_t truth, const Stabilization& waits, Time no
 
 bool is_negligible(std::int64_t a, std::int64_t b) { return Wide{std::abs(a - b)} * 100 <= std::max(a, b); }
 
-Settled settle(Settled last, const Census& census, const Stabilization& waits, Time now) {
+Settled settle(Settled last, const PoolCapacity& pool_capacity, const Stabilization& waits, Time now) {
   if (last.count.value == 0) {
-    const Machines all = census.smallest(false);
+    const Machines all = pool_capacity.smallest(false);
     last = {{all.count}, {all.cpu.value}, {all.memory.value}};
   }
-  Machines truth = census.smallest(true);
+  Machines truth = pool_capacity.smallest(true);
   // A node that is out for a while still needs pods that fit it, and a new size would restart them all.
-  const Machines present = census.smallest(false);
+  const Machines present = pool_capacity.smallest(false);
   truth = truth.count == 0 ? last.machines() : Machines{truth.count, present.cpu, present.memory};
-  if (census.nodes(NodeClass::Health::Draining) > 0) truth.count = std::min(truth.count, last.count.value);
+  if (pool_capacity.nodes(NodeClass::Health::Draining) > 0) truth.count = std::min(truth.count, last.count.value);
   const auto size = [&](const Damped& old, std::int64_t amount) {
     return damp(old, is_negligible(old.value, amount) ? old.value : amount, waits, now);
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/census.h"
+#include "sizing/pool_capacity.h"
 
 namespace tare::sizing {
 
@@ -23,7 +23,7 @@ struct Settled {
 
 /// The first plan counts every node at once. After that only Ready, schedulable nodes are the truth, so a cordoned
 /// node counts until the wait is over, and a pool that is being drained does not grow.
-[[nodiscard]] Settled settle(Settled last, const Census& census, const Stabilization& waits, Time now);
+[[nodiscard]] Settled settle(Settled last, const PoolCapacity& pool_capacity, const Stabilization& waits, Time now);
 
 /// Whether two amounts are so close that restarting pods for the difference would be absurd.
 [[nodiscard]] bool is_negligible(std::int64_t a, std::int64_t b);

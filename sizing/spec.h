@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cluster/time.h"
 #include "document/json.h"
+#include "k8s/objects/time.h"
 #include "reservation/quantity.h"
 
 /// A WorkloadSizing with its product and its layers of defaults folded in.

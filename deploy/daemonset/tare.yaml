@@ -1,11 +1,11 @@
 # Generated from deploy/helm by `make generate`. Do not edit.
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/agent-access.yaml
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: tare-agent, namespace: "tare-system"}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: tare-reporter, namespace: "tare-system"}
@@ -853,7 +853,7 @@ spec:
                       selector: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       forecast: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/agent-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tare-agent}
@@ -863,7 +863,7 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tare-reporter}
@@ -873,7 +873,7 @@ rules:
   - {apiGroups: [tare.dev], resources: [reservationpolicies/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tare-sizing}
@@ -885,7 +885,7 @@ rules:
   - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/agent-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: tare-agent}
@@ -893,7 +893,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-age
 subjects:
   - {kind: ServiceAccount, name: tare-agent, namespace: "tare-system"}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: tare-reporter}
@@ -901,7 +901,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-rep
 subjects:
   - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: tare-sizing}
@@ -909,14 +909,14 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-siz
 subjects:
   - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: tare-events, namespace: "default"}
 rules:
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: tare-election, namespace: "tare-system"}
@@ -924,7 +924,7 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [tare-reporter], verbs: [get, update, patch]}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: tare-events, namespace: "default"}
@@ -933,7 +933,7 @@ subjects:
   - {kind: ServiceAccount, name: tare-agent, namespace: "tare-system"}
   - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
 ---
-# Source: tare/templates/rbac.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: tare-election, namespace: "tare-system"}
@@ -1123,7 +1123,7 @@ spec:
             capabilities:
               drop: [ALL]
 ---
-# Source: tare/templates/admission.yaml
+# Source: tare/templates/agent-access.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: tare-agent}
@@ -1140,7 +1140,7 @@ spec:
       message: an agent may write only the report of the node that it runs on
       reason: Forbidden
 ---
-# Source: tare/templates/admission.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: tare-reporter}
@@ -1168,13 +1168,13 @@ spec:
       message: the reporter may only remove Tare's startup taint from a Node
       reason: Forbidden
 ---
-# Source: tare/templates/admission.yaml
+# Source: tare/templates/agent-access.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: tare-agent}
 spec: {policyName: tare-agent, validationActions: [Deny]}
 ---
-# Source: tare/templates/admission.yaml
+# Source: tare/templates/reporter-access.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: tare-reporter}

@@ -61,18 +61,19 @@ std::optional<Refusal> check_enforced(const Configuration& configuration, const 
   return std::nullopt;
 }
 
-std::optional<Refusal> check_requests(Resource resource, std::int64_t room, const std::vector<cluster::Pod>& pods) {
+std::optional<Refusal> check_requests(Resource resource, std::int64_t room, const std::vector<k8s::Pod>& pods) {
   Resources requested;
-  for (const cluster::Pod& pod : pods) cluster::add_to(requested, pod.requests);
+  for (const k8s::Pod& pod : pods) k8s::add_to(requested, pod.requests);
   if (requested.of(resource) <= room) return std::nullopt;
   const auto& largest = *std::max_element(pods.begin(), pods.end(), [&](const auto& a, const auto& b) {
     return a.requests.of(resource) < b.requests.of(resource);
   });
-  return Refusal("PodsWouldNotFit",
-                 fmt::format("pods request {} of {}, but this policy leaves {}; drain {} (largest: {}/{}, {})",
-                             describe_amount(resource, requested.of(resource)), names_of(resource).policy,
-                             describe_amount(resource, room), describe_amount(resource, requested.of(resource) - room),
-                             largest.space, largest.name, describe_amount(resource, largest.requests.of(resource))));
+  return Refusal(
+      "PodsWouldNotFit",
+      fmt::format("pods request {} of {}, but this policy leaves {}; drain {} (largest: {}/{}, {})",
+                  describe_amount(resource, requested.of(resource)), names_of(resource).policy,
+                  describe_amount(resource, room), describe_amount(resource, requested.of(resource) - room),
+                  largest.namespace_, largest.name, describe_amount(resource, largest.requests.of(resource))));
 }
 
 // What an eviction signal watches, and a resource whose amounts are written the same way.
@@ -117,7 +118,7 @@ std::optional<std::int64_t> checkpointed_cores(const Configuration& configuratio
   return cores;
 }
 
-std::int64_t cores_held_back(const std::optional<cluster::Node>& node) {
+std::int64_t cores_held_back(const std::optional<k8s::Node>& node) {
   return node ? whole_cores((node->capacity.cpu() - node->allocatable.cpu()).value) : 1;
 }
 

@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "cluster/node.h"
-#include "cluster/pod.h"
 #include "host/cgroups.h"
 #include "host/disk.h"
+#include "k8s/objects/node.h"
+#include "k8s/objects/pod.h"
 #include "kubelet/change/refusal.h"
-#include "kubelet/configuration.h"
+#include "kubelet/discover/configuration.h"
 
 namespace tare::kubelet {
 
 /// What runs on a node.
 struct Load {
-  std::optional<std::vector<cluster::Pod>> pods;
+  std::optional<std::vector<k8s::Pod>> pods;
   std::string pods_error;  ///< why there are no `pods`
   host::Usage pods_usage;
   std::map<reservation::Group, host::Usage> enforced_usage;
@@ -35,7 +35,7 @@ struct Load {
                                                              Millicores capacity, bool puts_back);
 
 /// The CPUs that a Node shows to be reserved; without one, the fewest that a static CPU manager runs on.
-[[nodiscard]] std::int64_t cores_held_back(const std::optional<cluster::Node>& node);
+[[nodiscard]] std::int64_t cores_held_back(const std::optional<k8s::Node>& node);
 
 /// Whether the node is already past an eviction threshold that rises.
 [[nodiscard]] std::optional<Refusal> check_thresholds(const reservation::Settings& now,

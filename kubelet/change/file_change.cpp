@@ -1,9 +1,9 @@
 #include "kubelet/change/file_change.h"
 
 #include "document/yaml.h"
-#include "kubelet/configuration.h"
-#include "kubelet/edit.h"
-#include "kubelet/environment_file.h"
+#include "kubelet/discover/configuration.h"
+#include "kubelet/discover/edit.h"
+#include "kubelet/discover/environment_file.h"
 #include "posix/file.h"
 
 namespace tare::kubelet {

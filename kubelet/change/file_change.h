@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "document/json.h"
-#include "kubelet/files.h"
+#include "kubelet/discover/files.h"
 
 namespace tare::kubelet {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "document/field.h"
-#include "kubelet/configuration.h"
+#include "kubelet/discover/configuration.h"
 #include "posix/file.h"
 #include "posix/text.h"
 
@@ -83,7 +83,7 @@ std::optional<Applied> load_applied(const Field& field) {
 
 Json store(const Standing& standing) {
   Json repairs = Json::array();
-  for (const Time time : standing.repairs) repairs.push_back(cluster::format_time(time));
+  for (const Time time : standing.repairs) repairs.push_back(k8s::format_time(time));
   return {{"owned", store(standing.owned)},
           {"applied", store(standing.applied)},
           {"previous", store(standing.previous)},
@@ -94,7 +94,7 @@ Json store(const Standing& standing) {
 Standing load_standing(const Field& field) {
   Standing standing{load_files(field["owned"]), load_applied(field["applied"]), load_applied(field["previous"]),
                     field["held"].boolean()};
-  for (const Field& time : field["repairs"].items()) standing.repairs.push_back(cluster::parse_time(time.text()));
+  for (const Field& time : field["repairs"].items()) standing.repairs.push_back(k8s::parse_time(time.text()));
   return standing;
 }
 

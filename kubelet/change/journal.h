@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster/time.h"
+#include "k8s/objects/time.h"
 #include "kubelet/change/file_change.h"
 #include "kubelet/change/verify.h"
 

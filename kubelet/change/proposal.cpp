@@ -17,32 +17,33 @@ using reservation::Accounts;
 
 class Proposer {
  public:
-  Proposer(const Survey& survey, const Standing& standing, const Goal& goal, Manner manner, const ClusterView& view)
-      : survey_(survey),
+  Proposer(const KubeletState& state, const Standing& standing, const Goal& goal, Manner manner,
+           const ClusterView& view)
+      : state_(state),
         standing_(standing),
         goal_(goal),
         manner_(manner),
         view_(view),
-        cgroups_(survey.root()),
+        cgroups_(state.root()),
         pods_cgroup_(cgroups_.pods()),
         pid_limit_(pods_cgroup_ ? cgroups_.pid_limit(*pods_cgroup_) : std::nullopt),
-        now_(reservation::account(survey.machine, survey.running.values)) {
-    proposal_.plan = plan_for(survey, goal);
+        now_(reservation::account(state.machine, state.running.values)) {
+    proposal_.plan = plan_for(state, goal);
   }
 
   Proposal propose(const Systemd& systemd) {
     Change& change = proposal_.change;
     const reservation::KubeletValues& planned = proposal_.plan.kubelet;
-    change.expect_old = expectation(survey_.configured.values);
+    change.expect_old = expectation(state_.configured.values);
     change.expect_new = expectation(planned);
-    if (const auto& process = survey_.installation.process) change.kubelet = process->id;
-    change.summary = reservation::describe_change(survey_.running.values.settings, planned.settings);
+    if (const auto& process = state_.installation.process) change.kubelet = process->id;
+    change.summary = reservation::describe_change(state_.running.values.settings, planned.settings);
     change.result = standing_after(standing_.owned);
 
     const bool is_loaded = running_agrees(change.expect_old);
     // An undo is exact; a policy may be 1% off, so that a kernel update restarts nothing.
     const bool is_undo = goal_.kind == Goal::Kind::Rollback || goal_.kind == Goal::Kind::Original;
-    const bool is_written = !is_undo && reservation::in_sync(survey_.configured.values.settings, planned.settings);
+    const bool is_written = !is_undo && reservation::in_sync(state_.configured.values.settings, planned.settings);
     try {
       if (is_written) {
         change.expect_new = change.expect_old;
@@ -52,7 +53,7 @@ class Proposer {
       proposal_.in_sync = change.files.empty() && is_loaded;
       if (proposal_.in_sync) return proposal_;
       const bool changes_values = !is_loaded || change.expect_new.values.settings != change.expect_old.values.settings;
-      check(systemd, changes_values && manner_.restart && survey_.installation.process.has_value());
+      check(systemd, changes_values && manner_.restart && state_.installation.process.has_value());
     } catch (const Refusal& refusal) {
       proposal_.refusal = refusal;
     }
@@ -61,17 +62,17 @@ class Proposer {
 
  private:
   [[nodiscard]] Expectation expectation(const reservation::KubeletValues& values) const {
-    Expectation expected{.values = values, .has_node = !survey_.installation.kubeconfig.empty()};
-    if (survey_.configured.limits_pods && survey_.machine.capacity[Resource::Pid] && pid_limit_) {
-      expected.pid_limit = Pids{reservation::account(survey_.machine, values).pods_limit(Resource::Pid)};
+    Expectation expected{.values = values, .has_node = !state_.installation.kubeconfig.empty()};
+    if (state_.configured.limits_pods && state_.machine.capacity[Resource::Pid] && pid_limit_) {
+      expected.pid_limit = Pids{reservation::account(state_.machine, values).pods_limit(Resource::Pid)};
     }
     return expected;
   }
 
   // A file that was written again with the same values needs no restart, if the Node can vouch for that.
   [[nodiscard]] bool running_agrees(const Expectation& configured) const {
-    if (survey_.edited.empty()) return true;
-    if (survey_.running.values != survey_.configured.values || !view_.node) return false;
+    if (state_.edited.empty()) return true;
+    if (state_.running.values != state_.configured.values || !view_.node) return false;
     return !find_difference(configured, {.node = view_.node, .pid_limit = pid_limit_});
   }
 
@@ -94,16 +95,16 @@ class Proposer {
   }
 
   void find_writes() {
-    auto owned = plan_writes(survey_.original_files, survey_.original_installation, proposal_.plan);
-    for (FileChange& file : owned) file.after = keeping_comments(file, survey_.root().read(file.path));
-    Files target = survey_.original_files;
+    auto owned = plan_writes(state_.original_files, state_.original_installation, proposal_.plan);
+    for (FileChange& file : owned) file.after = keeping_comments(file, state_.root().read(file.path));
+    Files target = state_.original_files;
     for (const FileChange& file : owned) target.suppose(file.path, file.after);
     require_effect(target);
 
     auto& files = proposal_.change.files;
     for (const auto* list : {&std::as_const(owned), &standing_.owned}) {
       for (const FileChange& file : *list) {
-        const FileChange step{file.kind, file.path, survey_.root().read(file.path), target.read(file.path)};
+        const FileChange step{file.kind, file.path, state_.root().read(file.path), target.read(file.path)};
         const bool listed = std::any_of(files.begin(), files.end(), [&](const auto& f) { return f.path == file.path; });
         if (step.before != step.after && !listed) files.push_back(step);
       }
@@ -113,7 +114,7 @@ class Proposer {
 
   // Reads the files as they would be, as the kubelet would.
   void require_effect(const Files& target) const {
-    const Installation installation = find_installation(target, survey_.hints, survey_.installation.process);
+    const Installation installation = find_installation(target, state_.hints, state_.installation.process);
     Configuration result = read_configuration(target, installation, installation.flags);
     const reservation::Settings& planned = proposal_.plan.kubelet.settings;
     if (result.values.settings == planned) return;
@@ -132,27 +133,27 @@ class Proposer {
   [[nodiscard]] Load read_load() const {
     Load load{view_.pods, view_.error};
     if (pods_cgroup_) load.pods_usage = cgroups_.charged(*pods_cgroup_);
-    for (const auto& [group, cgroup] : survey_.configured.enforced) {
+    for (const auto& [group, cgroup] : state_.configured.enforced) {
       // Under the systemd driver "/runtime" means runtime.slice.
       const host::Usage usage = cgroups_.charged(cgroup);
       const host::Usage found = usage.memory ? usage : cgroups_.charged(cgroup + ".slice");
-      if (found.memory || survey_.installation.process) load.enforced_usage[group] = found;
+      if (found.memory || state_.installation.process) load.enforced_usage[group] = found;
     }
-    if (survey_.configured.static_cpu_manager) {
-      const auto state = survey_.root().read(survey_.installation.state_folder + "/cpu_manager_state");
-      const Json checkpoint = Json::parse(state.value_or(""), nullptr, false);
+    if (state_.configured.static_cpu_manager) {
+      const auto text = state_.root().read(state_.installation.state_folder + "/cpu_manager_state");
+      const Json checkpoint = Json::parse(text.value_or(""), nullptr, false);
       load.has_pinned_cpus = !document::at(checkpoint, {"entries"}).empty();
       // The files tell what the checkpoint was made with only while a kubelet runs on them.
-      if (!survey_.installation.process || !survey_.edited.empty()) {
-        load.reserved_cores = checkpointed_cores(survey_.configured, state ? &checkpoint : nullptr,
-                                                 survey_.machine.capacity.cpu(), puts_back());
+      if (!state_.installation.process || !state_.edited.empty()) {
+        load.reserved_cores = checkpointed_cores(state_.configured, text ? &checkpoint : nullptr,
+                                                 state_.machine.capacity.cpu(), puts_back());
       }
-      if (!load.reserved_cores && !survey_.edited.empty()) load.reserved_cores = cores_held_back(view_.node);
+      if (!load.reserved_cores && !state_.edited.empty()) load.reserved_cores = cores_held_back(view_.node);
     }
-    load.node_disk = host::read_disk(survey_.root(), survey_.installation.state_folder);
-    load.image_disk = host::read_image_disk(survey_.root()).value_or(load.node_disk);
+    load.node_disk = host::read_disk(state_.root(), state_.installation.state_folder);
+    load.image_disk = host::read_image_disk(state_.root()).value_or(load.node_disk);
     const host::Usage all = cgroups_.usage("");
-    const Resources& capacity = survey_.machine.capacity;
+    const Resources& capacity = state_.machine.capacity;
     if (all.memory) load.memory = {capacity.memory().value, (capacity.memory() - all.memory->working_set()).value};
     if (all.tasks) load.pids = {capacity.pids().value, (capacity.pids() - *all.tasks).value};
     return load;
@@ -160,18 +161,18 @@ class Proposer {
 
   // Whether this restores, before a start, the settings that the kubelet most likely ran on.
   [[nodiscard]] bool puts_back() const {
-    return !survey_.installation.process && goal_.kind == Goal::Kind::Repair && standing_.applied &&
+    return !state_.installation.process && goal_.kind == Goal::Kind::Repair && standing_.applied &&
            standing_.applied->settings == proposal_.plan.own;
   }
 
   // Pods outlive their kubelet.
   void check_pods(const Accounts& next, Load load) const {
-    if (manner_.force || !(survey_.installation.process || load.pods_usage.tasks > Pids{0})) return;
+    if (manner_.force || !(state_.installation.process || load.pods_usage.tasks > Pids{0})) return;
     // An API server that is away must not cost the node its reservation. What the pods use is still checked.
     if (puts_back() && !load.pods && !load.pods_error.empty()) load.pods.emplace();
     if (auto refusal = check_fit(allocatable_in_force(), next.allocatable, load)) throw Refusal(*refusal);
     // After an edit, any threshold may be one that rises.
-    const auto now = survey_.edited.empty() ? survey_.running.values.settings : reservation::Settings();
+    const auto now = state_.edited.empty() ? state_.running.values.settings : reservation::Settings();
     if (auto refusal = check_thresholds(now, proposal_.change.expect_new.values.settings, load))
       throw Refusal(*refusal);
   }
@@ -179,41 +180,41 @@ class Proposer {
   // A rollback cannot mend someone else's file, so a restart must not be the first to try it.
   void check_edited_files() const {
     const auto& files = proposal_.change.files;
-    for (const std::string& path : survey_.edited) {
-      const auto flaw = survey_.configured.flaws.find(path);
+    for (const std::string& path : state_.edited) {
+      const auto flaw = state_.configured.flaws.find(path);
       const auto replaces = [&](const FileChange& f) { return f.path == path && f.kind == FileChange::Kind::DropIn; };
-      if (flaw == survey_.configured.flaws.end() || std::any_of(files.begin(), files.end(), replaces)) continue;
+      if (flaw == state_.configured.flaws.end() || std::any_of(files.begin(), files.end(), replaces)) continue;
       throw Refusal("BrokenConfiguration",
                     fmt::format("{} {}, which would stop the kubelet at a restart; mend it", path, flaw->second));
     }
   }
 
   void check(const Systemd& systemd, bool restarts) {
-    const Accounts next = reservation::account(survey_.machine, proposal_.change.expect_new.values);
+    const Accounts next = reservation::account(state_.machine, proposal_.change.expect_new.values);
     const Load load = read_load();
     // After an edit, any enforced limit may be one that falls.
-    const Accounts now = survey_.edited.empty() ? now_ : Accounts();
-    if (auto refusal = check_start(survey_.configured, now, next, load)) throw Refusal(*refusal);
+    const Accounts now = state_.edited.empty() ? now_ : Accounts();
+    if (auto refusal = check_start(state_.configured, now, next, load)) throw Refusal(*refusal);
     if (const auto excess = reservation::over_limit(next, goal_.policy.max_reserved); !excess.empty()) {
       throw Refusal("TooMuchReserved", excess[0] + "; reserve less, or raise that limit");
     }
     if (restarts) check_edited_files();
     check_host(systemd, restarts);
     check_pods(next, load);
-    for (const std::string& hint : survey_.installation.unread_hints) {
+    for (const std::string& hint : state_.installation.unread_hints) {
       proposal_.warnings.push_back(fmt::format("the kubelet is not started with {}, so it will not read that", hint));
     }
-    if (restarts) proposal_.change.unit = survey_.installation.unit;
-    if (restarts && !survey_.edited.empty()) {
+    if (restarts) proposal_.change.unit = state_.installation.unit;
+    if (restarts && !state_.edited.empty()) {
       proposal_.warnings.push_back(fmt::format("the restart also loads what was edited since the kubelet started: {}",
-                                               fmt::join(survey_.edited, ", ")));
+                                               fmt::join(state_.edited, ", ")));
     }
     warn_of_karpenter(next);
   }
 
   // After an edit the files no longer tell what the kubelet runs on, so without the Node all of it may be in use.
   [[nodiscard]] Resources allocatable_in_force() const {
-    Resources amounts = survey_.edited.empty() ? now_.allocatable : now_.capacity;
+    Resources amounts = state_.edited.empty() ? now_.allocatable : now_.capacity;
     for (const Resource resource : kResources) {
       if (view_.node && view_.node->allocatable[resource]) amounts[resource] = view_.node->allocatable[resource];
     }
@@ -225,14 +226,14 @@ class Proposer {
     for (const FileChange& file : proposal_.change.files) paths.push_back(file.path);
     if (restarts) paths.push_back(fmt::format("{}/tare-guard.timer", Guard::kUnitFolder));
     for (const std::string& path : paths) {
-      if (posix::can_create(survey_.root().locate(path))) continue;
+      if (posix::can_create(state_.root().locate(path))) continue;
       throw Refusal("ReadOnly", fmt::format("{} is not writable, so Tare can only observe this node; set the values "
                                             "from `tare plan -o kubelet` by the node's own means",
                                             posix::parent_of(path)));
     }
     if (!restarts) return;
     const auto obstacle =
-        survey_.installation.unit.empty() ? "the kubelet is not a systemd service" : systemd.obstacle();
+        state_.installation.unit.empty() ? "the kubelet is not a systemd service" : systemd.obstacle();
     if (obstacle) {
       throw Refusal("NoSystemd", *obstacle +
                                      ", so Tare cannot restart it and guard the change; use `tare apply "
@@ -243,7 +244,7 @@ class Proposer {
   // Karpenter plans with the reservation that it launched the node with.
   void warn_of_karpenter(const Accounts& next) {
     if (!view_.node || !view_.node->labels.find("karpenter.sh/nodepool")) return;
-    const Resources expected = reservation::account(survey_.machine, survey_.original.values).allocatable;
+    const Resources expected = reservation::account(state_.machine, state_.original.values).allocatable;
     for (const Resource resource : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
       if (next.allocatable.of(resource) >= expected.of(resource)) continue;
       proposal_.warnings.push_back(fmt::format(
@@ -255,7 +256,7 @@ class Proposer {
     }
   }
 
-  const Survey& survey_;
+  const KubeletState& state_;
   const Standing& standing_;
   const Goal& goal_;
   Manner manner_;
@@ -281,15 +282,15 @@ Goal original_goal(Actor by, const std::string& revision) {
   return goal;
 }
 
-reservation::Plan plan_for(const Survey& survey, const Goal& goal) {
-  reservation::KubeletValues before = survey.original.values;
+reservation::Plan plan_for(const KubeletState& state, const Goal& goal) {
+  reservation::KubeletValues before = state.original.values;
   if (goal.record.max_pods) before.max_pods = goal.record.max_pods;
-  return reservation::make_plan(goal.policy, survey.machine, before);
+  return reservation::make_plan(goal.policy, state.machine, before);
 }
 
-Proposal propose(const Survey& survey, const Standing& standing, const Goal& goal, Manner manner,
+Proposal propose(const KubeletState& state, const Standing& standing, const Goal& goal, Manner manner,
                  const ClusterView& view, const Systemd& systemd) {
-  return Proposer(survey, standing, goal, manner, view).propose(systemd);
+  return Proposer(state, standing, goal, manner, view).propose(systemd);
 }
 
 }  // namespace tare::kubelet

@@ -6,7 +6,7 @@
 
 #include "kubelet/change/refusal.h"
 #include "kubelet/change/systemd.h"
-#include "kubelet/survey.h"
+#include "kubelet/discover/kubelet_state.h"
 #include "reservation/plan.h"
 
 namespace tare::kubelet {
@@ -43,10 +43,10 @@ struct Proposal {
   std::vector<std::string> warnings;
 };
 
-[[nodiscard]] reservation::Plan plan_for(const Survey& survey, const Goal& goal);
+[[nodiscard]] reservation::Plan plan_for(const KubeletState& state, const Goal& goal);
 
 /// Steps one and two of a change: finds what to write, and checks that it is safe. It changes nothing.
-[[nodiscard]] Proposal propose(const Survey& survey, const Standing& standing, const Goal& goal, Manner manner,
+[[nodiscard]] Proposal propose(const KubeletState& state, const Standing& standing, const Goal& goal, Manner manner,
                                const ClusterView& view, const Systemd& systemd);
 
 }  // namespace tare::kubelet

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "k8s/client.h"
+#include "k8s/client/client.h"
 #include "kubelet/change/refusal.h"
 #include "kubelet/change/unloaded.h"
 #include "posix/file.h"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "cluster/node.h"
 #include "host/process.h"
+#include "k8s/objects/node.h"
 #include "reservation/accounts.h"
 
 namespace tare::kubelet {
@@ -19,7 +19,7 @@ struct Expectation {
 
 struct Observation {
   std::optional<host::ProcessId> process;
-  std::optional<cluster::Node> node;
+  std::optional<k8s::Node> node;
   std::string node_error;  ///< why there is no `node`
   std::optional<Pids> pid_limit;
 };

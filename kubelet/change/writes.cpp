@@ -6,8 +6,8 @@
 
 #include "document/yaml.h"
 #include "kubelet/change/refusal.h"
-#include "kubelet/configuration.h"
-#include "kubelet/edit.h"
+#include "kubelet/discover/configuration.h"
+#include "kubelet/discover/edit.h"
 
 namespace tare::kubelet {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kubelet/change/file_change.h"
-#include "kubelet/installation.h"
+#include "kubelet/discover/installation.h"
 #include "reservation/plan.h"
 
 namespace tare::kubelet {

@@ -5,7 +5,7 @@
 #include "api/policy.h"
 #include "host/procfs.h"
 #include "kubelet/change/file_change.h"
-#include "kubelet/edit.h"
+#include "kubelet/discover/edit.h"
 
 namespace tare {
 namespace {

@@ -14,7 +14,7 @@ reservation::Accounts reserving(const std::string& groups) {
 std::string reason(const std::optional<kubelet::Refusal>& refusal) { return refusal ? refusal->reason() : ""; }
 
 TEST(Checks, RefusePodsThatWouldNotFitOnlyWhereAllocatableShrinks) {
-  kubelet::Load load{{{{.space = "search", .name = "big", .requests = amounts({100}, {9 * kGi})}}}};
+  kubelet::Load load{{{{.namespace_ = "search", .name = "big", .requests = amounts({100}, {9 * kGi})}}}};
   const auto fit = [&](std::int64_t from, std::int64_t to) {
     return kubelet::check_fit(amounts({}, {from * kGi}), amounts({}, {to * kGi}), load);
   };
@@ -68,7 +68,7 @@ TEST(Verifier, WantsOneNewProcessThatStaysUpAndThePlannedNode) {
   using std::chrono::seconds;
   const kubelet::Expectation expected{{kubelet::from_groups(yaml("kubeReserved: {memory: 1Gi}"))}, Pids{100}};
   const auto seen = [](std::int64_t pid, std::int64_t gibibytes, std::int64_t pids = 100) {
-    const cluster::Node node{
+    const k8s::Node node{
         .capacity = amounts({2000}, {8 * kGi}), .allocatable = amounts({2000}, {gibibytes * kGi}), .ready = true};
     return kubelet::Observation{host::ProcessId{pid}, node, "", Pids{pids}};
   };

@@ -1,7 +1,7 @@
-#include "kubelet/edit.h"
+#include "kubelet/discover/edit.h"
 
 #include "kubelet/change/file_change.h"
-#include "kubelet/environment_file.h"
+#include "kubelet/discover/environment_file.h"
 #include "support.h"
 
 namespace tare::test {

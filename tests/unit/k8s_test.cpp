@@ -1,6 +1,6 @@
-#include "k8s/lease.h"
-#include "k8s/splitter.h"
-#include "k8s/watcher.h"
+#include "k8s/client/lease.h"
+#include "k8s/client/splitter.h"
+#include "k8s/client/watcher.h"
 #include "support.h"
 
 namespace tare::test {

@@ -250,7 +250,7 @@ TEST(Pod, RequestsAreWhatTheKubeletAdmitsItBy) {
            {fmt::format("spec: {{containers: [{}]}}\nstatus: {{phase: Succeeded}}", asks("1")), 0},
            {fmt::format("spec: {{containers: [{}]}}\n{}}}", asks("5"), resizing), 5},
            {fmt::format("spec: {{containers: [{}]}}\n{}, resize: Infeasible}}", asks("5"), resizing), 2}}) {
-    EXPECT_EQ(cluster::pod_requests(yaml(pod)).cpu().value, cores * 1000) << pod;
+    EXPECT_EQ(k8s::pod_requests(yaml(pod)).cpu().value, cores * 1000) << pod;
   }
 }
 

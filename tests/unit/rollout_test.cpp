@@ -11,12 +11,12 @@ using rollout::Mode;
 using rollout::State;
 
 TEST(Choice, GoesToTheHighestPriorityAndReportsATie) {
-  const cluster::Selector gpu = cluster::selector_of({{"gpu", "yes"}});
+  const k8s::Selector gpu = k8s::selector_of({{"gpu", "yes"}});
   std::map<std::string, rollout::Claim> claims{{"all", {{}, -1}}, {"gpu", {gpu, 0}}};
   EXPECT_THAT(rollout::choose(claims, {}), ElementsAre("all"));
-  EXPECT_THAT(rollout::choose(claims, cluster::LabelSet(Labels{{"a", ""}, {"gpu", "yes"}})), ElementsAre("gpu"));
+  EXPECT_THAT(rollout::choose(claims, k8s::LabelSet(Labels{{"a", ""}, {"gpu", "yes"}})), ElementsAre("gpu"));
   claims["twin"] = {gpu, 0};
-  EXPECT_THAT(rollout::choose(claims, cluster::LabelSet(Labels{{"gpu", "yes"}})), ElementsAre("gpu", "twin"));
+  EXPECT_THAT(rollout::choose(claims, k8s::LabelSet(Labels{{"gpu", "yes"}})), ElementsAre("gpu", "twin"));
 }
 
 TEST(Rollout, TakesNodesThatJoinedWhileItOnlyWatchedForExistingOnes) {
@@ -26,7 +26,7 @@ TEST(Rollout, TakesNodesThatJoinedWhileItOnlyWatchedForExistingOnes) {
   const rollout::Report pending{"", State::Pending, "a", "", 0, at(40)};
   const auto wishes = [&](int joined) {
     return rollout::classify({.created = at(joined), .ready = true}, pending, Mode::NewNodes, acting.revision, at(40))
-        .wish.has_value();
+        .candidate.has_value();
   };
   EXPECT_FALSE(wishes(20));
   EXPECT_FALSE(wishes(30));
@@ -70,7 +70,7 @@ class Simulation {
 
  private:
   struct Machine {
-    cluster::Node node;
+    k8s::Node node;
     rollout::Report report;
     std::string applied, failed, joined_under, approved;
     std::optional<rollout::Grant> changing;

@@ -17,18 +17,18 @@ sizing::Spec vald(const std::string& more) {
   return api::read_sizing(document::Field(yaml("spec: {product: vald, " + more + "}")));
 }
 
-sizing::Census pool_of(int ready, int draining = 0, std::int64_t room = 30 * kGi) {
-  sizing::Census census;
+sizing::PoolCapacity pool_of(int ready, int draining = 0, std::int64_t room = 30 * kGi) {
+  sizing::PoolCapacity pool_capacity;
   for (int i = 0; i < ready + draining; ++i)
-    census.count({{16000}, {32 * kGi}, {15000}, {room}, i < ready ? Health::Ready : Health::Draining}, 1);
-  return census;
+    pool_capacity.count({{16000}, {32 * kGi}, {15000}, {room}, i < ready ? Health::Ready : Health::Draining}, 1);
+  return pool_capacity;
 }
 
 // The agents are the first group, and the gateway the last.
-std::vector<sizing::GroupPlan> plans_for(const sizing::Spec& spec, const sizing::Census& census = {}) {
+std::vector<sizing::GroupPlan> plans_for(const sizing::Spec& spec, const sizing::PoolCapacity& pool_capacity = {}) {
   std::vector<sizing::Situation> situations;
   for (const auto& group : spec.groups)
-    situations.push_back({group.pool.machines.value_or(census.smallest(false)), census});
+    situations.push_back({group.pool.machines.value_or(pool_capacity.smallest(false)), pool_capacity});
   return sizing::make_plans(spec, situations);
 }
 
@@ -79,9 +79,9 @@ TEST(Sizing, FallsBackToTheGeneralPoolForSizeAndPlacement) {
 }
 
 TEST(Sizing, SizesMixedNodesForTheSmallestAndSaysWhatThatStrands) {
-  sizing::Census census = pool_of(2);
-  census.count({{8000}, {16 * kGi}, {8000}, {15 * kGi}}, 1);
-  const auto plan = plans_for(vald(""), census)[0];
+  sizing::PoolCapacity pool_capacity = pool_of(2);
+  pool_capacity.count({{8000}, {16 * kGi}, {8000}, {15 * kGi}}, 1);
+  const auto plan = plans_for(vald(""), pool_capacity)[0];
   EXPECT_EQ(plan.fields["resources"]["requests"], yaml("{cpu: 2400m, memory: 5154M}"));
   EXPECT_THAT(plan.warnings.at(0).message, HasSubstr("strands 9600m CPU and 19.2Gi"));
 }
@@ -93,9 +93,9 @@ TEST(Sizing, GivesTheLargestRatioThatFits) {
 }
 
 TEST(Sizing, ForecastsWhenThePoolIsFull) {
-  sizing::Census census = pool_of(2);
-  census.count(sizing::Use{{24 * kGi}, {12 * kGi}, kMi}, 1);
-  const auto forecast = plans_for(vald("forecastHorizon: 24h"), census)[0].forecast.value();
+  sizing::PoolCapacity pool_capacity = pool_of(2);
+  pool_capacity.count(sizing::Use{{24 * kGi}, {12 * kGi}, kMi}, 1);
+  const auto forecast = plans_for(vald("forecastHorizon: 24h"), pool_capacity)[0].forecast.value();
   EXPECT_EQ(forecast.until_full, Seconds(36 * 1024));
   EXPECT_EQ(forecast.nodes_needed, 4);  // 24Gi + 84.4Gi, at 30Gi a node
 }
@@ -103,8 +103,8 @@ TEST(Sizing, ForecastsWhenThePoolIsFull) {
 TEST(Placement, CountsOnlyNodesThatAdmitThePods) {
   const sizing::Placement placement(yaml(R"({tolerations: [{key: ours, value: x}], affinity: {nodeAffinity: {
     requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: disks, operator: Gt, values: ['1']}]}]}}}})"));
-  const auto admits = [&](const char* disks, const cluster::Taint& taint) {
-    return placement.admits({.labels = cluster::LabelSet(Labels{{"disks", disks}}), .taints = {taint}});
+  const auto admits = [&](const char* disks, const k8s::Taint& taint) {
+    return placement.admits({.labels = k8s::LabelSet(Labels{{"disks", disks}}), .taints = {taint}});
   };
   EXPECT_TRUE(admits("2", {"ours", "x", "NoSchedule"}));
   EXPECT_TRUE(admits("2", {"node.kubernetes.io/unschedulable", "", "NoSchedule"}));
@@ -213,9 +213,10 @@ TEST(Settle, WaitsOutJoinsAndDeparturesAndRidesOutASurge) {
 }
 
 sizing::Decision decision_for(const std::string& config, const std::string& fields,
-                              const sizing::Census& census = pool_of(3)) {
+                              const sizing::PoolCapacity& pool_capacity = pool_of(3)) {
   const sizing::Spec spec = vald("roles: {agent: {config: {" + config + "}}}");
-  return sizing::decide(spec.groups[0], plans_for(spec, census)[0], {{}, census, sizing::Workload{yaml(fields)}});
+  return sizing::decide(spec.groups[0], plans_for(spec, pool_capacity)[0],
+                        {{}, pool_capacity, sizing::Workload{yaml(fields)}});
 }
 
 TEST(Decision, HoldsWhatWouldLoseDataAndLetsTheRestGoAhead) {
@@ -244,14 +245,15 @@ TEST(Decision, HoldsAFollowersLowerMaximumUntilScalingDownIsAllowed) {
 }
 
 TEST(Decision, RemovesTheMemoryLimitKeepsOtherResourcesAndIgnoresSmallDifferences) {
-  const auto resources = [](const std::string& current, const sizing::Census& census = pool_of(3)) {
-    return decision_for("maxReplicas: 9, allowRestart: true", "{replicas: 6, resources: " + current + "}", census)
+  const auto resources = [](const std::string& current, const sizing::PoolCapacity& pool_capacity = pool_of(3)) {
+    return decision_for("maxReplicas: 9, allowRestart: true", "{replicas: 6, resources: " + current + "}",
+                        pool_capacity)
         .changes["resources"];
   };
   EXPECT_EQ(resources("{limits: {memory: 1Gi, gpu: '1'}}"),
             yaml("{requests: {cpu: 4800m, memory: 10308M}, limits: {cpu: 9600m, gpu: '1'}}"));
   EXPECT_EQ(resources("{requests: {cpu: '4.8', memory: 10300M}, limits: {cpu: 9600m}}"), Json());
-  sizing::Census measured = pool_of(3);
+  sizing::PoolCapacity measured = pool_of(3);
   measured.count(sizing::Use{{11 * kGi}, {11 * kGi}}, 1);
   EXPECT_EQ(resources("{requests: {memory: 12Gi}}", measured)["requests"], yaml("{cpu: 4800m, memory: 12Gi}"));
 }

@@ -45,7 +45,8 @@ class FakeNode final : public kubelet::Systemd {
   void plan(const kubelet::Goal& goal) {
     const kubelet::Journal journal = kubelet::load_journal(tree.root());
     change =
-        kubelet::propose(kubelet::take_survey(tree.root(), {}, journal), journal.standing, goal, {}, {}, *this).change;
+        kubelet::propose(kubelet::read_kubelet_state(tree.root(), {}, journal), journal.standing, goal, {}, {}, *this)
+            .change;
     change.unit = "kubelet.service";
     change.expect_new.has_node = change.expect_old.has_node = false;
     running_on = old_files = files();

@@ -1,0 +1,54 @@
+#include "cli/commands.h"
+#include "cli/flags/shared.h"
+
+namespace tare::cli {
+
+std::vector<Command> planning_commands() {
+  return {
+      {"plan", "Show what a policy reserves on this machine, or on one that flags describe",
+       "  tare plan\n  tare plan --policy gke --cpus 16 --memory 64Gi --explain\n  tare plan -o flags",
+       [](CLI::App& app, Options& o) {
+         add_machine(app, o);
+         app.add_flag("--explain", o.explain, "Show each tier's share");
+         add_output(app, o, {"table", "json", "kubelet", "flags", "karpenter"});
+       },
+       run_plan},
+      {"compare", "Show every preset side by side for one machine",
+       "  tare compare --cpus 8 --memory 32Gi --max-pods 58",
+       [](CLI::App& app, Options& o) {
+         add_machine(app, o);
+         add_output(app, o, {"table", "json"});
+       },
+       run_compare},
+      {"policies", "List the presets, or print one as a policy file",
+       "  tare policies\n  tare policies gke > mine.yaml",
+       [](CLI::App& app, Options& o) {
+         app.add_option("name", o.names, "A preset")->expected(0, 1)->type_name("");
+         add_output(app, o, {"table", "json"});
+       },
+       run_policies},
+      {"size", "Plan a WorkloadSizing offline",
+       "  tare size -f vald.yaml\n  kubectl get nodes -o json | tare size -f vald.yaml --nodes - -o helm-values",
+       [](CLI::App& app, Options& o) {
+         app.add_option("-f,--file", o.file, "A WorkloadSizing")->required()->type_name("FILE");
+         add_text(app, "--nodes", o.nodes_file, "FILE", "The output of kubectl get nodes -o json");
+         add_output(app, o, {"table", "json", "helm-values"});
+       },
+       run_size},
+      {"top", "Show the fleet's reservations against their use, or what a policy would do to it",
+       "  tare top --policy vke\n  tare top --by policy --sort short",
+       [](CLI::App& app, Options& o) {
+         add_values(app, o);
+         add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
+         add_text(app, "--by", o.group_by, "policy|LABEL", "Add totals by policy, or by a node label");
+         app.add_option("--sort", o.sort, "By this figure for memory")
+             ->check(CLI::IsMember({"name", "reserved", "used", "unused", "short", "allocatable", "change"}))
+             ->type_name("");
+         add_cluster(app, o);
+         add_output(app, o, {"table", "json"});
+       },
+       run_top},
+  };
+}
+
+}  // namespace tare::cli

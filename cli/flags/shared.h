@@ -1,0 +1,32 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+
+/// The flags that several commands take, and the tables of commands.
+namespace tare::cli {
+
+struct Command {
+  const char* name;
+  const char* help;
+  const char* examples;
+  void (*add_flags)(CLI::App&, Options&);
+  Exit (*run)(const Options&);
+};
+
+[[nodiscard]] std::vector<Command> planning_commands();
+[[nodiscard]] std::vector<Command> node_commands();
+[[nodiscard]] std::vector<Command> rollout_commands();
+
+void add_output(CLI::App& app, Options& o, const std::vector<std::string>& formats);
+void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& type,
+              const std::string& help);
+void add_values(CLI::App& app, Options& o);
+void add_paths(CLI::App& app, Options& o);
+void add_machine(CLI::App& app, Options& o);
+void add_cluster(CLI::App& app, Options& o, const std::string& otherwise = "KUBECONFIG, then ~/.kube/config");
+
+}  // namespace tare::cli

@@ -1,1 +1,0 @@
-tare_folder(cluster tare_document tare_reservation)

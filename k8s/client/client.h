@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "document/json.h"
+#include "k8s/client/config.h"
+#include "k8s/client/error.h"
+
+namespace tare::k8s {
+
+/// `text` as one segment of a path, or one value of a query.
+[[nodiscard]] std::string escape(std::string_view text);
+
+/// `path` with one more query parameter.
+[[nodiscard]] std::string with_query(std::string_view path, std::string_view name, std::string_view value);
+
+/// Sleeps, and says whether it did so to the end.
+bool pause(std::chrono::steady_clock::duration duration, const std::stop_token& stop);
+
+/// Blocking calls to one API server, from any thread. Each throws ApiError; retrying is the caller's business.
+class Client {
+ public:
+  struct Options {
+    std::stop_token stop;
+    std::chrono::milliseconds timeout = std::chrono::seconds(15);
+    int requests_per_second = 50;
+    /// Asked just before each write, which is refused unless it says yes.
+    std::function<bool()> may_write;
+  };
+  enum class Patch { Merge, Operations };
+  using Visitor = std::function<void(const Json&)>;
+
+  struct Page {
+    std::string resource_version;
+    std::string next;  ///< empty on the last page
+  };
+
+  Client(Config config, Options options);
+  ~Client();
+
+  /// Absent on 404.
+  std::optional<Json> get(const std::string& path);
+  Json create(const std::string& path, const Json& object);
+  Json replace(const std::string& path, const Json& object);
+  Json patch(const std::string& path, Patch type, const Json& change);
+
+  /// Visits each object of a collection as it arrives. A page may take four times the timeout.
+  void list(const std::string& path, const Visitor& visit);
+  Page list_page(const std::string& path, const std::string& from, const Visitor& visit,
+                 const Connection::Limit& limit);
+
+  /// Visits each event until the server ends the watch.
+  void watch(const std::string& path, std::chrono::seconds length, const Visitor& visit, const std::stop_token& stop);
+
+  [[nodiscard]] const Config& config() const { return config_; }
+
+ private:
+  using Sink = std::function<void(std::string_view)>;
+  struct Session;
+
+  Json call(Request request);
+  void stream(const Request& request, const Connection::Limit& limit, const Sink& sink);
+  std::shared_ptr<Session> session();
+  void wait_for_turn(const std::stop_token& stop);
+
+  Config config_;
+  Options options_;
+  std::mutex mutex_;
+  std::shared_ptr<Session> session_;
+  std::chrono::steady_clock::time_point next_turn_;
+};
+
+}  // namespace tare::k8s

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "k8s/client/connection.h"
+#include "posix/root.h"
+
+namespace tare::k8s {
+
+/// A program that prints an ExecCredential.
+struct ExecPlugin {
+  std::vector<std::string> command;
+  std::vector<std::string> environment;
+};
+
+/// Where an API server is, and where the credentials for it come from.
+struct Config {
+  Endpoint endpoint;
+  TlsSettings tls;
+  std::string token;
+  // These are read again from time to time, because they rotate.
+  std::string token_file;
+  std::string certificate_file;
+  std::string key_file;
+  std::optional<ExecPlugin> exec;
+  std::string namespace_ = "default";  ///< the namespace
+};
+
+struct Credentials {
+  TlsSettings tls;
+  std::string token;
+  std::chrono::seconds lifetime{};
+};
+
+/// Reads the files, or runs the plugin.
+[[nodiscard]] Credentials fetch_credentials(const Config& config);
+
+/// Merges kubeconfig files, which lie under `root`, as kubectl does: the first to define a name wins.
+/// An empty `context` is the current one. Throws std::invalid_argument.
+[[nodiscard]] Config load_kubeconfig(const std::vector<std::string>& paths, const std::string& context,
+                                     const posix::Root& root);
+
+/// `path` if given, else KUBECONFIG, else ~/.kube/config, else this pod's service account.
+[[nodiscard]] Config find_config(const std::string& path, const std::string& context = "");
+
+/// Throws std::invalid_argument unless it is an https URL.
+[[nodiscard]] Endpoint parse_server(std::string_view url);
+
+}  // namespace tare::k8s

@@ -1,0 +1,54 @@
+#include "k8s/client/events.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+
+namespace tare::k8s {
+
+std::string format_micro_time(std::chrono::system_clock::time_point time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  const std::size_t size = std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &parts);
+  const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(time.time_since_epoch()).count();
+  return fmt::format("{}.{:06}Z", std::string_view(text.data(), size), micros % 1'000'000);
+}
+
+void EventRecorder::record(const Event& event) {
+  const auto now = std::chrono::system_clock::now();
+  const Event::Subject& subject = event.subject;
+  const std::size_t id = std::hash<std::string>()(subject.uid + subject.name + event.reason + event.message);
+  std::erase_if(sent_, [&](const auto& entry) { return now - entry.second > std::chrono::hours(1); });
+  if (sent_.contains(id)) return;
+
+  // The name follows from the content, so the API server refuses a twin for as long as it keeps the first.
+  std::string name = subject.name.substr(0, 200);
+  name.erase(name.find_last_not_of("-.") + 1);
+  const Json object{{"metadata", {{"name", fmt::format("{}.{:x}", name, id)}}},
+                    {"involvedObject",
+                     {{"apiVersion", subject.api_version},
+                      {"kind", subject.kind},
+                      {"namespace", subject.namespace_},
+                      {"name", subject.name},
+                      {"uid", subject.uid}}},
+                    {"type", event.type == Event::Type::Normal ? "Normal" : "Warning"},
+                    {"reason", event.reason},
+                    {"message", event.message.substr(0, 1024)},
+                    {"source", {{"component", component_}}},
+                    {"firstTimestamp", format_micro_time(now)},
+                    {"lastTimestamp", format_micro_time(now)},
+                    {"count", 1}};
+  try {
+    client_.create(fmt::format("/api/v1/namespaces/{}/events",
+                               subject.namespace_.empty() ? "default" : escape(subject.namespace_)),
+                   object);
+  } catch (const ApiError& error) {
+    if (error.status() != ApiError::kConflict) throw;
+  }
+  sent_[id] = now;
+}
+
+}  // namespace tare::k8s

@@ -1,0 +1,1 @@
+tare_folder(k8s_objects tare_document tare_reservation)

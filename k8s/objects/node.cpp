@@ -1,0 +1,60 @@
+#include "k8s/objects/node.h"
+
+#include <algorithm>
+
+#include "reservation/quantity.h"
+
+namespace tare::k8s {
+namespace {
+
+std::optional<std::int64_t> amount_of(Resource resource, const Json& value) {
+  if (!value.is_string() && !value.is_number()) return std::nullopt;
+  try {
+    return reservation::read_amount(resource, value.is_string() ? value.get<std::string>() : value.dump());
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+bool Node::has_taint(std::string_view key) const {
+  return std::any_of(taints.begin(), taints.end(), [&](const Taint& taint) { return taint.key == key; });
+}
+
+Resources read_resource_list(const Json& list) {
+  Resources resources;
+  for (const Resource resource : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
+    resources[resource] = amount_of(resource, document::at(list, {names_of(resource).kubelet}));
+  }
+  return resources;
+}
+
+Node read_node(const Json& object) {
+  using document::at;
+  using document::text_at;
+  const Json& capacity = at(object, {"status", "capacity"});
+  const Json& hold = at(object, {"metadata", "annotations", "tare.dev/hold"});
+  Node node{.name = text_at(object, {"metadata", "name"}),
+            .uid = text_at(object, {"metadata", "uid"}),
+            .created = parse_time(text_at(object, {"metadata", "creationTimestamp"})),
+            .labels = LabelSet::of(object),
+            .capacity = read_resource_list(capacity),
+            .allocatable = read_resource_list(at(object, {"status", "allocatable"})),
+            .max_pods = amount_of(Resource::Pid, at(capacity, {"pods"})).value_or(0),
+            .cordoned = document::is_true_at(object, {"spec", "unschedulable"}),
+            .deleting = !at(object, {"metadata", "deletionTimestamp"}).is_null(),
+            .held = !hold.is_null() && hold != "false"};
+  for (const Json& taint : document::items_at(object, {"spec", "taints"})) {
+    node.taints.push_back({text_at(taint, {"key"}), text_at(taint, {"value"}), text_at(taint, {"effect"})});
+  }
+  for (const Json& condition : document::items_at(object, {"status", "conditions"})) {
+    if (at(condition, {"type"}) == "Ready") node.ready = at(condition, {"status"}) == "True";
+  }
+  for (const auto& [name, amount] : document::labels_at(capacity, {})) {
+    if (name.starts_with("hugepages-")) node.huge_pages += Bytes{amount_of(Resource::Memory, amount).value_or(0)};
+  }
+  return node;
+}
+
+}  // namespace tare::k8s

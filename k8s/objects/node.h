@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "k8s/objects/labels.h"
+#include "k8s/objects/time.h"
+#include "reservation/units.h"
+
+namespace tare::k8s {
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  bool operator==(const Taint&) const = default;
+};
+
+/// What Tare needs of a Node. It leaves out heartbeats, so it is equal until something has really changed.
+struct Node {
+  std::string name;
+  std::string uid;
+  Time created;
+  LabelSet labels;
+  std::vector<Taint> taints;
+  Resources capacity;
+  Resources allocatable;
+  Bytes huge_pages;
+  std::int64_t max_pods = 0;
+  bool ready = false;
+  bool cordoned = false;
+  bool deleting = false;
+  bool held = false;  ///< has the annotation tare.dev/hold
+
+  [[nodiscard]] bool has_taint(std::string_view key) const;
+  bool operator==(const Node&) const = default;
+};
+
+[[nodiscard]] Node read_node(const Json& object);
+
+/// CPU, memory and ephemeral storage from a Kubernetes resource list. What is absent or unreadable is unknown.
+[[nodiscard]] Resources read_resource_list(const Json& list);
+
+}  // namespace tare::k8s

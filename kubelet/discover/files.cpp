@@ -1,0 +1,34 @@
+#include "kubelet/discover/files.h"
+
+#include <set>
+
+#include "posix/file.h"
+
+namespace tare::kubelet {
+
+Content Files::read(const std::string& path) const {
+  const auto supposed = supposed_.empty() ? supposed_.end() : supposed_.find(root_.follow(path));
+  return supposed != supposed_.end() ? supposed->second : root_.read(path);
+}
+
+std::vector<std::string> Files::drop_ins(const std::string& folder) const {
+  const std::string real = root_.follow(folder);
+  const auto listed = root_.list(real);
+  std::set<std::string> names(listed.begin(), listed.end());
+  for (const auto& [path, content] : supposed_) {
+    if (posix::parent_of(path) == real) names.insert(path.substr(path.rfind('/') + 1));
+  }
+  std::vector<std::string> found;
+  for (const std::string& name : names) {
+    const std::string path = real + "/" + name;
+    if (!root_.is_folder(path)) {
+      if (name.ends_with(".conf")) found.push_back(path);
+    } else if (root_.follow(path) == path) {
+      const auto below = drop_ins(path);
+      found.insert(found.end(), below.begin(), below.end());
+    }
+  }
+  return found;
+}
+
+}  // namespace tare::kubelet

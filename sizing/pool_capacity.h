@@ -1,0 +1,84 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "k8s/objects/node.h"
+#include "sizing/spec.h"
+
+namespace tare::sizing {
+
+/// Which nodes a group's pods may run on.
+class Placement {
+ public:
+  /// From the nodeSelector, tolerations and affinity of `fields`.
+  explicit Placement(const Json& fields = {});
+
+  /// Taints that come and go with a node's health do not count here.
+  [[nodiscard]] bool admits(const k8s::Node& node) const;
+  bool operator==(const Placement&) const = default;
+
+ private:
+  struct Term {
+    k8s::Selector labels;
+    std::vector<k8s::Requirement> name;
+    bool operator==(const Term&) const = default;
+  };
+  struct Toleration {
+    k8s::Taint taint;
+    bool any_value = false;
+    bool operator==(const Toleration&) const = default;
+  };
+
+  k8s::Selector selector_;
+  std::optional<std::vector<Term>> terms_;
+  std::vector<Toleration> tolerations_;
+};
+
+/// Nodes that are alike for sizing.
+struct NodeClass {
+  enum class Health { Ready, NotReady, Draining };
+
+  Millicores cpu;
+  Bytes memory;
+  Millicores cpu_room;  ///< allocatable, less what DaemonSets request
+  Bytes memory_room;
+  Health health = Health::Ready;
+  std::string zone;
+
+  friend auto operator<=>(const NodeClass&, const NodeClass&) = default;
+};
+
+/// `reported_capacity` is from the node's agent, and wins over the Node's where it is known.
+[[nodiscard]] NodeClass class_of(const k8s::Node& node, const Resources& reported_capacity,
+                                 const Resources& daemon_set_requests);
+
+/// A group's pods on one node, as its agent measured them.
+struct Use {
+  Bytes total;
+  Bytes largest;  ///< of one pod
+  std::int64_t growth_per_second = 0;
+
+  bool operator==(const Use&) const = default;
+};
+
+/// A pool, counted by class. One node's change is one entry out and one in, however large the pool.
+struct PoolCapacity {
+  std::map<NodeClass, std::int64_t> classes;
+  Bytes used;
+  std::int64_t growth_per_second = 0;
+  std::multiset<Bytes> largest_pods;
+
+  void count(const NodeClass& node, int sign);
+  void count(const Use& use, int sign);
+
+  [[nodiscard]] std::int64_t nodes(NodeClass::Health health) const;
+  /// How many nodes there are, and the least CPU and memory among them.
+  [[nodiscard]] Machines smallest(bool ready_only) const;
+};
+
+}  // namespace tare::sizing
