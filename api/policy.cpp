@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <cstring>
 
 #include "api/resource.h"
 #include "api/rule.h"
@@ -28,8 +31,53 @@ void read_layer(const Field& spec, reservation::Percent& kube_share, reservation
   if (const Field limit = spec["maxReservedPercent"]) policy.max_reserved = limit.parse(reservation::parse_percent);
 }
 
+Seconds read_length(const Field& field, Seconds least) {
+  const auto length = std::chrono::ceil<Seconds>(field.parse(k8s::parse_duration));
+  if (length < least) field.refuse(fmt::format("must be at least {}s", least.count()));
+  return length;
+}
+
+rollout::Drain read_drain(const Field& field) {
+  field.allow_only({"when", "timeout", "deleteEmptyDirData"});
+  rollout::Drain drain;
+  if (const Field when = field["when"])
+    drain.when = static_cast<rollout::Drain::When>(when.choice({"Never", "IfNeeded", "Always"}));
+  if (const Field timeout = field["timeout"]) drain.timeout = read_length(timeout, Seconds(1));
+  if (const Field local = field["deleteEmptyDirData"]) drain.delete_empty_dir_data = local.boolean();
+  return drain;
+}
+
+// The name becomes a path below the time zone database.
+std::string read_zone_name(const Field& field) {
+  std::string name = field.text();
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("/_+-", c) != nullptr; };
+  if (name.empty() || name.size() > 64 || std::isupper(static_cast<unsigned char>(name[0])) == 0 ||
+      name.find('\0') != std::string::npos || !std::all_of(name.begin(), name.end(), is_allowed)) {
+    field.refuse("is not the name of a time zone; write one such as Europe/Berlin or UTC");
+  }
+  return name;
+}
+
+rollout::Window read_window(const Field& field) {
+  field.allow_only({"schedule", "duration", "timeZone"});
+  rollout::Window window{field.required("schedule").parse(rollout::parse_schedule),
+                         read_length(field.required("duration"), Seconds(60))};
+  if (const Field zone = field["timeZone"]) window.time_zone = read_zone_name(zone);
+  return window;
+}
+
+std::string read_label_key(const Field& field) {
+  const Json as_labels{{field.text(), ""}};
+  try {
+    return k8s::read_labels(Field(as_labels)).begin()->first;
+  } catch (const std::invalid_argument&) {
+    field.refuse("is not the key of a label; write one such as topology.kubernetes.io/zone");
+  }
+}
+
 rollout::Strategy read_strategy(const Field& field) {
-  field.allow_only({"mode", "maxUnavailable", "minReadySeconds", "paused"});
+  field.allow_only({"mode", "maxUnavailable", "minReadySeconds", "paused", "acceptPendingEdits", "drain", "windows",
+                    "topologyKey", "podDisruptionBudgets"});
   rollout::Strategy strategy;
   if (const Field mode = field["mode"]) {
     strategy.mode = static_cast<rollout::Mode>(mode.choice({"Observe", "NewNodes", "AllNodes", "Restore"}));
@@ -46,6 +94,13 @@ rollout::Strategy read_strategy(const Field& field) {
   }
   if (const Field wait = field["minReadySeconds"]) strategy.min_ready = Seconds(wait.integer(0, 86'400));
   if (const Field paused = field["paused"]) strategy.paused = paused.boolean();
+  if (const Field accept = field["acceptPendingEdits"]) strategy.accept_pending_edits = accept.boolean();
+  strategy.drain = read_drain(field["drain"]);
+  for (const Field& window : field["windows"].items()) strategy.windows.push_back(read_window(window));
+  if (strategy.windows.size() > 16) field["windows"].refuse("has more than 16 entries");
+  if (const Field key = field["topologyKey"]) strategy.topology_key = read_label_key(key);
+  if (const Field budgets = field["podDisruptionBudgets"])
+    strategy.budgets = static_cast<rollout::BudgetMode>(budgets.choice({"BestEffort", "Strict", "Ignore"}));
   return strategy;
 }
 

@@ -20,6 +20,40 @@ std::int64_t bounded_at(const Json& object, std::string_view key) {
   return std::clamp<std::int64_t>(integer_at(object, {key}), 0, std::int64_t{1} << 47);
 }
 
+constexpr std::size_t kMaxFindings = 16;
+constexpr std::size_t kMaxNamedPods = 32;
+constexpr std::size_t kMaxDrainedPods = 1024;
+
+// Through text and back, because the cut may fall inside a character.
+Json cut_text(const std::string& text, std::size_t length) {
+  return Json::parse(document::to_text(text.substr(0, length)));
+}
+
+Json write_rollout_settings(const Assignment& policy) {
+  Json written;
+  if (policy.accept_pending_edits) written["acceptPendingEdits"] = true;
+  if (policy.min_ready > Seconds(0)) written["minReadySeconds"] = policy.min_ready.count();
+  if (policy.drain.when != rollout::Drain::When::Never) {
+    written["drain"] = {{"when", policy.drain.when == rollout::Drain::When::Always ? "Always" : "IfNeeded"},
+                        {"timeoutSeconds", policy.drain.timeout.count()}};
+    if (policy.drain.delete_empty_dir_data) written["drain"]["deleteEmptyDirData"] = true;
+  }
+  return written;
+}
+
+void read_rollout_settings(const Json& settings, Assignment& policy) {
+  constexpr std::int64_t kYear = std::int64_t{366} * 86'400;
+  policy.accept_pending_edits = document::is_true_at(settings, {"acceptPendingEdits"});
+  policy.min_ready = Seconds(std::min<std::int64_t>(bounded_at(settings, "minReadySeconds"), 86'400));
+  const Json& drain = at(settings, {"drain"});
+  const std::string when = text_at(drain, {"when"});
+  if (when != "Always" && when != "IfNeeded") return;
+  policy.drain.when = when == "Always" ? rollout::Drain::When::Always : rollout::Drain::When::IfNeeded;
+  if (const auto timeout = bounded_at(drain, "timeoutSeconds"); timeout > 0)
+    policy.drain.timeout = Seconds(std::min(timeout, kYear));
+  policy.drain.delete_empty_dir_data = document::is_true_at(drain, {"deleteEmptyDirData"});
+}
+
 rollout::Report read_standing(const Json& object) {
   const Json& status = at(object, {"status"});
   const auto* state =
@@ -28,6 +62,15 @@ rollout::Report read_standing(const Json& object) {
       text_at(status, {"nodeUID"}),          static_cast<rollout::State>(state - rollout::kStateNames.begin()),
       text_at(status, {"observedRevision"}), text_at(status, {"appliedRevision"}),
       bounded_at(status, "attempt"),         k8s::parse_time(text_at(status, {"reportedAt"}))};
+  report.reason = text_at(status, {"reason"});
+  // An agent from before `observing` says so only in its reason.
+  report.observing = document::is_true_at(status, {"observing"}) || report.reason == "ObserveOnly";
+  report.gates_health = at(status, {"restart"}).is_object();
+  for (const Json& pod : items_at(status, {"drain", "pods"})) {
+    rollout::PodRef ref{text_at(pod, {"namespace"}), text_at(pod, {"name"}), text_at(pod, {"uid"})};
+    if (k8s::is_object_name(ref.namespace_) && k8s::is_object_name(ref.name) && !ref.uid.empty())
+      report.drain.push_back(std::move(ref));
+  }
   // An approval is for one Node, not for whichever has its name later.
   const std::string approval = text_at(object, {"metadata", "annotations", kApprovalAnnotation});
   const auto revision_end = approval.find("/" + report.node_uid + "/");
@@ -43,6 +86,8 @@ Json write_spec(const ReportSpec& spec) {
     written["policy"] = {{"name", spec.policy->name}, {"revision", spec.policy->revision}};
     if (spec.policy->is_late) written["policy"]["late"] = true;
     if (!spec.policy->values.is_null()) written["policy"]["values"] = spec.policy->values;
+    if (Json settings = write_rollout_settings(*spec.policy); !settings.is_null())
+      written["policy"]["rollout"] = std::move(settings);
   }
   if (spec.grant) {
     written["leave"] = {
@@ -59,7 +104,9 @@ ReportSpec read_spec(const Json& object) {
   const Json& spec = at(object, {"spec"});
   ReportSpec read{text_at(spec, {"nodeUID"})};
   if (const Json& policy = at(spec, {"policy"}); policy.is_object()) {
-    read.policy = {text_at(policy, {"name"}), text_at(policy, {"revision"}), at(policy, {"values"})};
+    read.policy = {text_at(policy, {"name"}), text_at(policy, {"revision"}), at(policy, {"values"}),
+                   document::is_true_at(policy, {"late"})};
+    read_rollout_settings(at(policy, {"rollout"}), *read.policy);
   }
   if (const Json& leave = at(spec, {"leave"}); leave.is_object()) {
     read.grant = {text_at(object, {"metadata", "name"}), text_at(leave, {"nodeUID"}), text_at(leave, {"revision"}),
@@ -86,12 +133,44 @@ ReportSummary summarise_report(const Json& object) {
   return summary;
 }
 
+Json write_restart(const RestartCheck& check) {
+  Json written{{"safe", check.safe}, {"findings", Json::array()}};
+  for (const auto& finding : check.findings) {
+    if (written["findings"].size() == kMaxFindings) break;
+    Json pods = Json::array();
+    for (const std::string& pod : finding.pods) {
+      if (pods.size() < kMaxNamedPods) pods.push_back(cut_text(pod, 320));
+    }
+    written["findings"].push_back(
+        {{"reason", cut_text(finding.reason, 64)}, {"message", cut_text(finding.message, 1024)}, {"pods", pods}});
+  }
+  return written;
+}
+
+std::optional<RestartCheck> read_restart(const Json& object) {
+  const Json& restart = at(object, {"status", "restart"});
+  if (!at(restart, {"safe"}).is_boolean()) return std::nullopt;
+  RestartCheck check{document::is_true_at(restart, {"safe"})};
+  for (const Json& each : items_at(restart, {"findings"})) {
+    check.findings.push_back({text_at(each, {"reason"}), text_at(each, {"message"})});
+    for (const Json& pod : items_at(each, {"pods"})) check.findings.back().pods.push_back(text_at(pod, {}));
+  }
+  return check;
+}
+
 Json write_standing(const rollout::Report& report) {
-  return {{"nodeUID", report.node_uid},
-          {"state", name_of(report.state)},
-          {"observedRevision", report.observed},
-          {"appliedRevision", report.applied},
-          {"attempt", report.attempt}};
+  Json written{{"nodeUID", report.node_uid},
+               {"state", name_of(report.state)},
+               {"observedRevision", report.observed},
+               {"appliedRevision", report.applied},
+               {"attempt", report.attempt}};
+  if (report.observing) written["observing"] = true;
+  for (const rollout::PodRef& pod : report.drain) {
+    Json& pods = written["drain"]["pods"];
+    if (pods.size() < kMaxDrainedPods)
+      pods.push_back({{"namespace", pod.namespace_}, {"name", pod.name}, {"uid", pod.uid}});
+  }
+  return written;
 }
 
 Json write_workload(const std::string& name, std::int64_t pods, const sizing::Use& use) {

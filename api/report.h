@@ -20,6 +20,9 @@ struct Assignment {
   std::string revision;
   Json values;           ///< null for Restore
   bool is_late = false;  ///< the node was past its start when it came under this policy, so it is not a new node
+  bool accept_pending_edits = false;
+  Seconds min_ready{0};  ///< how long the agent watches the node after a restart, before the change counts as done
+  rollout::Drain drain;
 };
 
 /// Pods to measure, and the name to report them under.
@@ -55,7 +58,28 @@ struct ReportSummary {
 
 [[nodiscard]] ReportSummary summarise_report(const Json& object);
 
-/// The members of a status that say where the node stands in its rollout.
+/// status.restart: whether the node would survive a restart of its kubelet.
+struct RestartCheck {
+  struct Finding {
+    std::string reason;
+    std::string message;
+    std::vector<std::string> pods;  ///< namespace/name
+
+    bool operator==(const Finding&) const = default;
+  };
+
+  bool safe = false;
+  std::vector<Finding> findings;
+
+  bool operator==(const RestartCheck&) const = default;
+};
+
+/// The value of status.restart, cut to the schema's limits.
+[[nodiscard]] Json write_restart(const RestartCheck& check);
+/// From a whole NodeReport. Empty if its agent has made no check.
+[[nodiscard]] std::optional<RestartCheck> read_restart(const Json& object);
+
+/// The members of a status that say where the node stands in its rollout. `observing` and `drain` are absent when off.
 [[nodiscard]] Json write_standing(const rollout::Report& report);
 [[nodiscard]] Json write_workload(const std::string& name, std::int64_t pods, const sizing::Use& use);
 

@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "k8s/objects/node.h"
+#include "rollout/schedule.h"
 #include "rollout/state.h"
 
 namespace tare::rollout {
@@ -15,14 +17,55 @@ inline constexpr Seconds kReportLifetime{11 * 60};
 
 enum class Mode { Observe, NewNodes, AllNodes, Restore };
 
+/// Whether a node's pods are evicted before its kubelet restarts.
+struct Drain {
+  enum class When { Never, IfNeeded, Always };
+
+  When when = When::Never;
+  Seconds timeout{15 * 60};
+  bool delete_empty_dir_data = false;  ///< a pod with an emptyDir volume may be evicted too
+
+  bool operator==(const Drain&) const = default;
+};
+
+/// A maintenance window: a time in which changes may begin.
+struct Window {
+  Schedule schedule;
+  Seconds duration{0};
+  std::string time_zone = "UTC";
+
+  bool operator==(const Window&) const = default;
+};
+
+/// How PodDisruptionBudgets hold a rollout back.
+enum class BudgetMode {
+  BestEffort,  ///< nodes change together only within them, but one node alone always may
+  Strict,      ///< even one node waits
+  Ignore,
+};
+
 struct Strategy {
   Mode mode = Mode::NewNodes;
   std::int64_t max_unavailable = 1;
   bool is_percentage = false;
   Seconds min_ready{30};
   bool paused = false;
+  bool accept_pending_edits = false;
+  Drain drain;
+  std::vector<Window> windows;  ///< none: any time
+  std::string topology_key;     ///< the Node label that names a zone; empty: no zones
+  BudgetMode budgets = BudgetMode::BestEffort;
 
   bool operator==(const Strategy&) const = default;
+};
+
+/// One pod, and not a later one of its name.
+struct PodRef {
+  std::string namespace_;
+  std::string name;
+  std::string uid;
+
+  auto operator<=>(const PodRef&) const = default;
 };
 
 /// What an agent last said.
@@ -34,6 +77,10 @@ struct Report {
   std::int64_t attempt = 0;  ///< the last grant that it has finished with
   Time at;
   std::string approved;  ///< the revision that a person approved this node for
+  std::string reason;
+  bool observing = false;     ///< the agent runs with --observe-only
+  bool gates_health = false;  ///< the agent itself waits for minReadySeconds after a restart
+  std::vector<PodRef> drain;  ///< the pods that it asks the reporter to evict
 };
 
 /// Leave to change, for one node, revision and attempt.

@@ -31,6 +31,7 @@ spec:
         - {name: Policy, type: string, jsonPath: .spec.policy.name}
         - {name: State, type: string, jsonPath: .status.state}
         - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Restart-Safe, type: boolean, jsonPath: .status.restart.safe}
         - {name: Reported, type: date, jsonPath: .status.reportedAt}
         - {name: Revision, type: string, jsonPath: .status.appliedRevision, priority: 1}
         - {name: Message, type: string, jsonPath: .status.message, priority: 1}
@@ -52,8 +53,17 @@ spec:
                     late:
                       description: The node was past its start when it came under this policy, so it is not a new node.
                       type: boolean
+                    rollout:
+                      description: The policy's rollout settings that the agent acts on. What is absent is off.
+                      type: object
+                      properties:
+                        acceptPendingEdits: {type: boolean}
+                        minReadySeconds: {type: integer}
+                        drain:
+                          type: object
+                          properties: {when: {type: string}, timeoutSeconds: {type: integer}, deleteEmptyDirData: {type: boolean}}
                 leave:
-                  description: Leave to change, once.
+                  description: The grant, which lets the agent change the node once.
                   type: object
                   properties: {nodeUID: {type: string}, revision: {type: string}, attempt: {type: integer}}
                 measure:
@@ -72,6 +82,36 @@ spec:
                 appliedRevision: {type: string, maxLength: 64}
                 attempt: {type: integer}
                 reportedAt: {type: string, format: date-time}
+                observing:
+                  description: The agent runs with --observe-only, and changes nothing.
+                  type: boolean
+                restart:
+                  description: Whether the node and its pods would survive a restart of the kubelet now.
+                  type: object
+                  properties:
+                    safe: {type: boolean}
+                    findings:
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        properties:
+                          reason: {type: string, maxLength: 64}
+                          message: {type: string, maxLength: 1024}
+                          pods: {type: array, maxItems: 32, items: {type: string, maxLength: 320}}
+                drain:
+                  description: The pods that the agent asks the reporter to evict, while it holds a grant.
+                  type: object
+                  properties:
+                    pods:
+                      type: array
+                      maxItems: 1024
+                      items:
+                        type: object
+                        properties:
+                          namespace: {type: string, maxLength: 63}
+                          name: {type: string, maxLength: 253}
+                          uid: {type: string, maxLength: 64}
                 capacity: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                 allocatable: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                 daemonSetRequests: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
@@ -682,6 +722,51 @@ spec:
                     maxUnavailable: {x-kubernetes-int-or-string: true, minimum: 1, maximum: 1000000, pattern: '^([1-9][0-9]?|100)%$'}
                     minReadySeconds: {type: integer, minimum: 0, maximum: 86400}
                     paused: {type: boolean}
+                    acceptPendingEdits:
+                      description: Restart a kubelet even if it would load edits that someone else has made.
+                      type: boolean
+                    drain:
+                      description: Whether pods are evicted before the kubelet restarts.
+                      type: object
+                      properties:
+                        when:
+                          description: Never is the default. IfNeeded evicts only the pods that block the change.
+                          type: string
+                          enum: [Never, IfNeeded, Always]
+                        timeout: {type: string, maxLength: 32, pattern: '^(0|([0-9]{1,8}(ms|s|m|h))+)$'}
+                        deleteEmptyDirData:
+                          description: Also evict pods with an emptyDir volume, whose data is then lost.
+                          type: boolean
+                    windows:
+                      description: Maintenance windows. A change begins only while one is open. Absent means any time.
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        required: [schedule, duration]
+                        properties:
+                          schedule:
+                            description: When the window opens, in cron's five fields.
+                            type: string
+                            maxLength: 256
+                            pattern: '^ *([-*,/0-9A-Za-z]+ +){4}[-*,/0-9A-Za-z]+ *$'
+                          duration: {type: string, maxLength: 32, pattern: '^(0|([0-9]{1,8}(ms|s|m|h))+)$'}
+                          timeZone:
+                            description: A name such as Europe/Berlin. The default is UTC.
+                            type: string
+                            maxLength: 64
+                            pattern: '^[A-Z][-+/_0-9A-Za-z]*$'
+                    topologyKey:
+                      description: A Node label, such as topology.kubernetes.io/zone. One value of it changes at a time.
+                      type: string
+                      minLength: 1
+                      maxLength: 317
+                    podDisruptionBudgets:
+                      description: >-
+                        BestEffort, the default, changes nodes together only within their pods' budgets, but always lets
+                        one node change alone. With Strict, even one node waits.
+                      type: string
+                      enum: [BestEffort, Strict, Ignore]
             status:
               type: object
               properties:

@@ -21,6 +21,7 @@ spec:
         - {name: Policy, type: string, jsonPath: .spec.policy.name}
         - {name: State, type: string, jsonPath: .status.state}
         - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Restart-Safe, type: boolean, jsonPath: .status.restart.safe}
         - {name: Reported, type: date, jsonPath: .status.reportedAt}
         - {name: Revision, type: string, jsonPath: .status.appliedRevision, priority: 1}
         - {name: Message, type: string, jsonPath: .status.message, priority: 1}
@@ -42,8 +43,17 @@ spec:
                     late:
                       description: The node was past its start when it came under this policy, so it is not a new node.
                       type: boolean
+                    rollout:
+                      description: The policy's rollout settings that the agent acts on. What is absent is off.
+                      type: object
+                      properties:
+                        acceptPendingEdits: {type: boolean}
+                        minReadySeconds: {type: integer}
+                        drain:
+                          type: object
+                          properties: {when: {type: string}, timeoutSeconds: {type: integer}, deleteEmptyDirData: {type: boolean}}
                 leave:
-                  description: Leave to change, once.
+                  description: The grant, which lets the agent change the node once.
                   type: object
                   properties: {nodeUID: {type: string}, revision: {type: string}, attempt: {type: integer}}
                 measure:
@@ -62,6 +72,36 @@ spec:
                 appliedRevision: {type: string, maxLength: 64}
                 attempt: {type: integer}
                 reportedAt: {type: string, format: date-time}
+                observing:
+                  description: The agent runs with --observe-only, and changes nothing.
+                  type: boolean
+                restart:
+                  description: Whether the node and its pods would survive a restart of the kubelet now.
+                  type: object
+                  properties:
+                    safe: {type: boolean}
+                    findings:
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        properties:
+                          reason: {type: string, maxLength: 64}
+                          message: {type: string, maxLength: 1024}
+                          pods: {type: array, maxItems: 32, items: {type: string, maxLength: 320}}
+                drain:
+                  description: The pods that the agent asks the reporter to evict, while it holds a grant.
+                  type: object
+                  properties:
+                    pods:
+                      type: array
+                      maxItems: 1024
+                      items:
+                        type: object
+                        properties:
+                          namespace: {type: string, maxLength: 63}
+                          name: {type: string, maxLength: 253}
+                          uid: {type: string, maxLength: 64}
                 capacity: {{ include "tare.resources" . }}
                 allocatable: {{ include "tare.resources" . }}
                 daemonSetRequests: {{ include "tare.resources" . }}

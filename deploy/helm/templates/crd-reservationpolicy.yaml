@@ -170,6 +170,51 @@ spec:
                     maxUnavailable: {x-kubernetes-int-or-string: true, minimum: 1, maximum: 1000000, pattern: '^([1-9][0-9]?|100)%$'}
                     minReadySeconds: {type: integer, minimum: 0, maximum: 86400}
                     paused: {type: boolean}
+                    acceptPendingEdits:
+                      description: Restart a kubelet even if it would load edits that someone else has made.
+                      type: boolean
+                    drain:
+                      description: Whether pods are evicted before the kubelet restarts.
+                      type: object
+                      properties:
+                        when:
+                          description: Never is the default. IfNeeded evicts only the pods that block the change.
+                          type: string
+                          enum: [Never, IfNeeded, Always]
+                        timeout: {{ include "tare.duration" . }}
+                        deleteEmptyDirData:
+                          description: Also evict pods with an emptyDir volume, whose data is then lost.
+                          type: boolean
+                    windows:
+                      description: Maintenance windows. A change begins only while one is open. Absent means any time.
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        required: [schedule, duration]
+                        properties:
+                          schedule:
+                            description: When the window opens, in cron's five fields.
+                            type: string
+                            maxLength: 256
+                            pattern: '^ *([-*,/0-9A-Za-z]+ +){4}[-*,/0-9A-Za-z]+ *$'
+                          duration: {{ include "tare.duration" . }}
+                          timeZone:
+                            description: A name such as Europe/Berlin. The default is UTC.
+                            type: string
+                            maxLength: 64
+                            pattern: '^[A-Z][-+/_0-9A-Za-z]*$'
+                    topologyKey:
+                      description: A Node label, such as topology.kubernetes.io/zone. One value of it changes at a time.
+                      type: string
+                      minLength: 1
+                      maxLength: 317
+                    podDisruptionBudgets:
+                      description: >-
+                        BestEffort, the default, changes nodes together only within their pods' budgets, but always lets
+                        one node change alone. With Strict, even one node waits.
+                      type: string
+                      enum: [BestEffort, Strict, Ignore]
             status:
               type: object
               properties:
