@@ -92,6 +92,7 @@ Json write_spec(const ReportSpec& spec) {
   if (spec.grant) {
     written["leave"] = {
         {"nodeUID", spec.grant->node_uid}, {"revision", spec.grant->revision}, {"attempt", spec.grant->attempt}};
+    if (spec.grant->outside_budget) written["leave"]["whileTainted"] = true;
   }
   for (const Measure& each : spec.measure) {
     written["measure"].push_back(
@@ -108,9 +109,9 @@ ReportSpec read_spec(const Json& object) {
                    document::is_true_at(policy, {"late"})};
     read_rollout_settings(at(policy, {"rollout"}), *read.policy);
   }
-  if (const Json& leave = at(spec, {"leave"}); leave.is_object()) {
-    read.grant = {text_at(object, {"metadata", "name"}), text_at(leave, {"nodeUID"}), text_at(leave, {"revision"}),
-                  bounded_at(leave, "attempt")};
+  if (const Json& grant = at(spec, {"leave"}); grant.is_object()) {
+    read.grant = {text_at(object, {"metadata", "name"}), text_at(grant, {"nodeUID"}), text_at(grant, {"revision"}),
+                  bounded_at(grant, "attempt"), document::is_true_at(grant, {"whileTainted"})};
   }
   for (const Json& each : items_at(spec, {"measure"})) {
     read.measure.push_back({text_at(each, {"workload"}), text_at(each, {"namespace"}), at(each, {"selector"})});

@@ -55,7 +55,13 @@ spec:
                 leave:
                   description: The grant, which lets the agent change the node once.
                   type: object
-                  properties: {nodeUID: {type: string}, revision: {type: string}, attempt: {type: integer}}
+                  properties:
+                    nodeUID: {type: string}
+                    revision: {type: string}
+                    attempt: {type: integer}
+                    whileTainted:
+                      description: The grant takes no place in the budget, so it holds only under the startup taint.
+                      type: boolean
                 measure:
                   type: array
                   items:
