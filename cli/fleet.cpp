@@ -1,63 +1,48 @@
 #include "cli/fleet.h"
 
-#include <map>
+#include <fmt/format.h>
 
-#include "api/accounts.h"
-#include "api/report.h"
 #include "api/resource.h"
-#include "k8s/client/client.h"
-#include "k8s/objects/pod.h"
+#include "cli/terminal.h"
 
 namespace tare::cli {
-namespace {
 
-void add_report(const Json& report, FleetNode& row) {
-  const rollout::Report standing = api::summarise_report(report).report;
-  const bool is_fresh = standing.node_uid == row.node.uid && k8s::now() - standing.at <= rollout::kReportLifetime;
-  row.policy = document::text_at(report, {"spec", "policy", "name"});
-  row.state = is_fresh ? standing.state : rollout::State::Unknown;
-  if (!is_fresh) return;
-  const auto current = api::read_accounts(document::at(report, {"status", "current"}));
-  for (const Resource resource : kResources)
-    row.reserved[resource] = current.kube.of(resource) + current.system.of(resource);
-  row.used = api::read_resources(document::at(report, {"status", "daemons", "used"}));
-  row.peak = api::read_resources(document::at(report, {"status", "daemons", "peak"}));
+Listing try_list(k8s::Client& client, const std::string& path, const k8s::Client::Visitor& visit) {
+  try {
+    client.list(path, visit);
+    return Listing::Done;
+  } catch (const k8s::ApiError& error) {
+    if (error.status() == k8s::ApiError::kNotFound) return Listing::Absent;
+    if (error.status() == k8s::ApiError::kForbidden) return Listing::Forbidden;
+    throw;
+  }
 }
 
-}  // namespace
-
-std::vector<FleetNode> read_fleet(const Options& options, bool with_requests) {
-  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
-  std::map<std::string, FleetNode> by_name;
-  client.list(k8s::with_query("/api/v1/nodes", "labelSelector", options.selector), [&](const Json& object) {
-    FleetNode row{k8s::read_node(object)};
-    for (const Resource resource : {Resource::Cpu, Resource::Memory}) {
-      const std::int64_t huge_pages = resource == Resource::Memory ? row.node.huge_pages.value : 0;
-      row.reserved[resource] = row.node.capacity.of(resource) - row.node.allocatable.of(resource) - huge_pages;
-    }
-    by_name.emplace(row.node.name, row);
-  });
-  const auto for_each = [&](const std::string& path, document::Path node_name, void (*add)(const Json&, FleetNode&)) {
-    client.list(path, [&](const Json& object) {
-      if (const auto row = by_name.find(document::text_at(object, node_name)); row != by_name.end())
-        add(object, row->second);
-    });
+LiveFleet read_fleet(k8s::Client& client, const Options& options, bool with_pods) {
+  audit::Inventory inventory;
+  Progress progress;
+  const auto into = [&](void (audit::Inventory::*add)(const Json&), const char* kind) {
+    return [&, add, kind, count = 0](const Json& object) mutable {
+      (inventory.*add)(object);
+      if (++count % 100 == 0) progress.show(fmt::format("read {} {}", count, kind));
+    };
   };
-  if (with_requests) {
-    for_each(k8s::with_query("/api/v1/pods", "fieldSelector", "status.phase!=Succeeded,status.phase!=Failed"),
-             {"spec", "nodeName"},
-             [](const Json& pod, FleetNode& row) { k8s::add_to(row.requested, k8s::pod_requests(pod)); });
-  } else {
-    try {
-      for_each(std::string(api::kReportsPath), {"metadata", "name"}, add_report);
-    } catch (const k8s::ApiError& error) {
-      if (error.status() != k8s::ApiError::kNotFound) throw;
-    }
+  client.list(k8s::with_query("/api/v1/nodes", "labelSelector", options.selector),
+              into(&audit::Inventory::add_node, "Nodes"));
+  if (with_pods) {
+    client.list(k8s::with_query("/api/v1/pods", "fieldSelector", "status.phase!=Succeeded,status.phase!=Failed"),
+                into(&audit::Inventory::add_pod, "Pods"));
   }
-  std::vector<FleetNode> rows;
-  rows.reserve(by_name.size());
-  for (auto& [name, row] : by_name) rows.push_back(std::move(row));
-  return rows;
+  const Listing reports =
+      try_list(client, std::string(api::kReportsPath), into(&audit::Inventory::add_report, "NodeReports"));
+  LiveFleet live{std::move(inventory).finish(k8s::now(), options.group_by), reports};
+  live.fleet.has_pods = with_pods;
+  return live;
+}
+
+std::string describe_empty(const audit::Fleet& fleet, const Options& options) {
+  if (!fleet.left_out.empty()) return "No node is left to show. " + audit::describe_left_out(fleet);
+  return options.selector.empty() ? "There are no nodes." : fmt::format("No node matches {:?}.", options.selector);
 }
 
 }  // namespace tare::cli

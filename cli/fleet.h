@@ -1,27 +1,27 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
+#include "audit/inventory.h"
 #include "cli/options.h"
-#include "k8s/objects/node.h"
-#include "rollout/state.h"
+#include "k8s/client/client.h"
 
 namespace tare::cli {
 
-/// One node of `tare top`.
-struct FleetNode {
-  k8s::Node node;
-  std::string policy;
-  std::optional<rollout::State> state;  ///< absent where Tare is not installed
-  Resources reserved;                   ///< for daemons; with no report, all that is not allocatable
-  Resources used;                       ///< by daemons; unknown with no report
-  Resources peak;
-  Resources requested;  ///< by pods
+/// What came of listing a collection that a cluster may not have, or a user may not read.
+enum class Listing { Done, Absent, Forbidden };
+
+Listing try_list(k8s::Client& client, const std::string& path, const k8s::Client::Visitor& visit);
+
+struct LiveFleet {
+  audit::Fleet fleet;
+  Listing reports = Listing::Done;
 };
 
-/// The nodes that match options.selector, by name. Pods are listed only if `with_requests`.
-[[nodiscard]] std::vector<FleetNode> read_fleet(const Options& options, bool with_requests);
+/// The nodes that match options.selector, with their NodeReports if those can be read.
+[[nodiscard]] LiveFleet read_fleet(k8s::Client& client, const Options& options, bool with_pods);
+
+/// Why there is no node to show.
+[[nodiscard]] std::string describe_empty(const audit::Fleet& fleet, const Options& options);
 
 }  // namespace tare::cli

@@ -16,6 +16,7 @@ struct Options {
   std::string output = "table";
 
   std::string policy;
+  std::vector<std::string> policies;  ///< in place of `policy`, for a command that takes several
   std::int64_t max_pods = 0;
   std::array<std::vector<std::string>, 3> fixed;  ///< by reservation::Group
   bool explain = false;

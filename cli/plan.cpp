@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "api/accounts.h"
+#include "cli/columns.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/plan_view.h"
@@ -43,24 +44,26 @@ Exit run_compare(const Options& options) {
   if (!options.policy.empty() && reservation::find_preset(options.policy) == nullptr) names.push_back(options.policy);
 
   Json plans = Json::array();
-  std::vector<std::vector<std::string>> rows{
+  std::vector<Row> rows{
       {"POLICY", "PODS", "CPU HELD", "CPU LEFT", "MEMORY HELD", "MEMORY LEFT", "", "PIDS HELD", "STORAGE HELD"}};
   for (const std::string& name : names) {
     const reservation::Plan plan = reservation::make_plan(load_policy(name, options), subject.machine, subject.before);
     const reservation::Accounts& a = plan.accounts;
-    const auto held = [&](Resource r) {
-      return a.capacity[r] ? reservation::describe_amount(r, a.reserved(r)) : std::string("-");
-    };
+    Resources held;
+    for (const Resource r : kResources) {
+      if (a.capacity[r]) held[r] = a.reserved(r);
+    }
     plans.push_back(api::write_accounts(a, plan.policy));
-    rows.push_back({plan.policy, std::to_string(plan.max_pods), held(Resource::Cpu), cell(a.allocatable, Resource::Cpu),
-                    held(Resource::Memory), cell(a.allocatable, Resource::Memory),
+    rows.push_back({plan.policy, std::to_string(plan.max_pods), Cell(held, Resource::Cpu),
+                    Cell(a.allocatable, Resource::Cpu), Cell(held, Resource::Memory),
+                    Cell(a.allocatable, Resource::Memory),
                     reservation::describe_share(a.allocatable.memory().value, a.capacity.memory().value),
-                    held(Resource::Pid), held(Resource::Storage)});
+                    Cell(held, Resource::Pid), Cell(held, Resource::Storage)});
   }
   if (options.output == "json") {
     print_json(plans);
   } else {
-    print(table(rows, "lrrrrrrrr") +
+    print(columns(rows, "lrrrrrrrr") +
           "held is kube-reserved, system-reserved and the eviction threshold; left is allocatable\n");
   }
   return Exit::Done;

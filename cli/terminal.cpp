@@ -13,11 +13,40 @@
 namespace tare::cli {
 namespace {
 
-bool wants_colour() {
-  const char* no_colour = std::getenv("NO_COLOR");
+constexpr std::array<std::string_view, 6> kColours{"\x1b[0m",  "\x1b[1m",  "\x1b[31m",
+                                                   "\x1b[32m", "\x1b[33m", "\x1b[34m"};
+
+bool is_terminal(int descriptor) {
   const char* terminal = std::getenv("TERM");
-  return (no_colour == nullptr || *no_colour == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb") && ::isatty(STDOUT_FILENO) == 1;
+  return (terminal == nullptr || std::string_view(terminal) != "dumb") && ::isatty(descriptor) == 1;
+}
+
+bool wants_colour() {
+  static const char* const kNoColour = std::getenv("NO_COLOR");
+  static const bool kWanted = (kNoColour == nullptr || *kNoColour == '\0') && is_terminal(STDOUT_FILENO);
+  return kWanted;
+}
+
+// Some terminals also obey U+0080 to U+009F, which are two bytes in UTF-8.
+std::string escape_controls(std::string_view text, bool (*is_allowed)(std::string_view rest)) {
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if (byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80) {
+      escaped += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
+    } else if ((byte < 0x20 || byte == 0x7F) && !is_allowed(text.substr(i))) {
+      escaped += fmt::format("\\x{:02x}", byte);
+    } else {
+      escaped += text[i];
+    }
+  }
+  return escaped;
+}
+
+bool is_layout(std::string_view rest) {
+  return rest.starts_with('\n') || rest.starts_with('\t') || rest.starts_with("\r\n") ||
+         (wants_colour() &&
+          std::any_of(kColours.begin(), kColours.end(), [&](std::string_view code) { return rest.starts_with(code); }));
 }
 
 std::size_t visible_width(std::string_view text) {
@@ -32,25 +61,34 @@ std::size_t visible_width(std::string_view text) {
 
 }  // namespace
 
-void print(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout)); }
+void print(std::string_view text) { print_verbatim(escape_controls(text, is_layout)); }
 
-void print_json(const Json& value) { print(document::to_text(value, 2) + "\n"); }
+void print_verbatim(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout)); }
+
+void print_json(const Json& value) { print_verbatim(value.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"); }
+
+std::string printable(std::string_view text) {
+  return escape_controls(text, [](std::string_view) { return false; });
+}
 
 void tell(std::string_view label, std::string_view message) {
-  std::string line = fmt::format("{}: ", label);
-  for (const char c : message) {
-    const auto byte = static_cast<unsigned char>(c);
-    line += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-  }
   static_cast<void>(std::fflush(stdout));
-  static_cast<void>(std::fputs((line + "\n").c_str(), stderr));
+  static_cast<void>(std::fputs(fmt::format("{}: {}\n", label, printable(message)).c_str(), stderr));
+}
+
+Progress::~Progress() {
+  if (is_shown_) show("");
+}
+
+void Progress::show(std::string_view text) {
+  static const bool kIsTerminal = is_terminal(STDERR_FILENO);
+  is_shown_ = kIsTerminal;
+  if (kIsTerminal) static_cast<void>(std::fputs(fmt::format("\r\x1b[K{}", printable(text)).c_str(), stderr));
 }
 
 std::string paint(Ink ink, std::string_view text) {
-  constexpr std::array kCodes{0, 1, 31, 32, 33, 34};
-  static const bool kColour = wants_colour();
-  if (!kColour || ink == Ink::Plain || text.empty()) return std::string(text);
-  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(ink)), text);
+  if (!wants_colour() || ink == Ink::Plain || text.empty()) return std::string(text);
+  return fmt::format("{}{}{}", kColours.at(static_cast<std::size_t>(ink)), text, kColours[0]);
 }
 
 std::string bar(const std::vector<Segment>& segments, int width) {

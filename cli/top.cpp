@@ -1,197 +1,106 @@
+#include "cli/top.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "api/accounts.h"
+#include "cli/candidates.h"
 #include "cli/commands.h"
-#include "cli/fleet.h"
-#include "cli/inputs.h"
-#include "cli/plan_view.h"
 #include "cli/terminal.h"
-#include "k8s/objects/pod.h"
 
 namespace tare::cli {
 namespace {
 
-constexpr std::array kShown{Resource::Cpu, Resource::Memory};
-using Rows = std::vector<std::vector<std::string>>;
-
-/// A node, or the sum of several.
-struct Figures {
-  std::string name;
-  std::int64_t nodes = 0;
-  std::map<std::string, Resources> amounts;
-  std::vector<std::string> notes;  ///< what is wrong with a node
-
-  [[nodiscard]] Resources get(const std::string& key) const {
-    return amounts.contains(key) ? amounts.at(key) : Resources();
+void add_line(const TopLine& line, TopLine& sum) {
+  ++sum.nodes;
+  sum.is_reported = sum.is_reported && line.is_reported;
+  for (const auto& [key, more] : line.amounts) {
+    Resources shown;
+    for (const Resource r : audit::kShown) shown[r] = more[r];
+    if (shown != Resources()) audit::add(sum.amounts[key], shown);
   }
-
-  void add(const Figures& node) {
-    ++nodes;
-    for (const auto& [key, more] : node.amounts) {
-      for (const Resource r : kShown) {
-        if (more[r]) amounts[key][r] = amounts[key].of(r) + more.of(r);
-      }
-    }
-  }
-
-  [[nodiscard]] Json json() const {
-    Json object{{"name", name}};
-    if (nodes > 0) object["nodes"] = nodes;
-    for (const auto& [key, each] : amounts) object[key] = api::write_resources(each);
-    return object;
-  }
-};
-
-Figures measured(const FleetNode& row) {
-  Figures figures{row.node.name,
-                  0,
-                  {{"capacity", row.node.capacity},
-                   {"allocatable", row.node.allocatable},
-                   {"reserved", row.reserved},
-                   {"daemons", row.used},
-                   {"daemonsPeak", row.peak}}};
-  for (const Resource r : {Resource::Cpu, Resource::Memory, Resource::Pid}) {
-    if (!row.peak[r]) continue;
-    const std::int64_t spare = row.reserved.of(r) - row.peak.of(r);
-    figures.amounts["neverUsed"][r] = std::max<std::int64_t>(spare, 0);
-    figures.amounts["short"][r] = std::max<std::int64_t>(-spare, 0);
-    if (spare < 0)
-      figures.notes.push_back(
-          fmt::format("{} short by {}", names_of(r).policy, reservation::describe_amount(r, -spare)));
-  }
-  return figures;
 }
 
-// A Node shows only the sum of its reservations, so a resource that the policy touches is planned from scratch.
-Figures supposed(const FleetNode& row, const reservation::Policy& policy, std::int64_t max_pods) {
-  reservation::KubeletValues before = reservation::default_kubelet();
-  if (max_pods > 0 || row.node.max_pods > 0) before.max_pods = max_pods > 0 ? max_pods : row.node.max_pods;
-  const reservation::Plan plan = reservation::make_plan(policy, {row.node.capacity, row.node.huge_pages}, before);
-  Figures figures{
-      row.node.name,
-      0,
-      {{"capacity", row.node.capacity}, {"allocatable", row.node.allocatable}, {"requested", row.requested}}};
-  for (const Resource r : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
-    if (!row.node.allocatable[r]) continue;
-    const bool is_touched =
-        plan.working.contains(r) || plan.own[reservation::Group::Eviction].contains(std::string(names_of(r).signal));
-    const std::int64_t planned = is_touched ? plan.accounts.allocatable.of(r) : row.node.allocatable.of(r);
-    figures.amounts["planned"][r] = planned;
-    figures.amounts["change"][r] = planned - row.node.allocatable.of(r);
-    if (planned >= row.requested.of(r)) continue;
-    figures.notes.push_back(fmt::format("pods request {} more {} than would fit",
-                                        reservation::describe_amount(r, row.requested.of(r) - planned),
-                                        names_of(r).policy));
+/// The groups of --by, and then the total.
+std::vector<TopLine> sums_of(const std::vector<TopLine>& lines, const std::string& by) {
+  std::map<std::string, TopLine> groups;
+  TopLine total{"total"};
+  for (const TopLine& line : lines) {
+    add_line(line, total);
+    if (by.empty()) continue;
+    const std::string policy = document::text_at(line.more, {"policy"});
+    const std::string name = by != "policy"   ? line.node->pool.name
+                             : policy.empty() ? std::string(audit::kNoPool)
+                                              : policy;
+    add_line(line, groups.try_emplace(name, TopLine{name}).first->second);
   }
-  return figures;
+  std::vector<TopLine> sums;
+  sums.reserve(groups.size() + 1);
+  for (auto& [name, group] : groups) sums.push_back(std::move(group));
+  sums.push_back(std::move(total));
+  return sums;
 }
 
-std::vector<std::string> cells(const Figures& figures, const std::vector<std::string>& keys) {
-  std::vector<std::string> row{figures.name};
-  for (const Resource r : kShown) {
-    for (const std::string& key : keys) {
-      row.push_back((key == "change" && figures.get(key).of(r) > 0 ? "+" : "") + cell(figures.get(key), r));
-    }
-  }
-  return row;
+void sort_lines(std::vector<TopLine>& lines, const std::string& sort) {
+  const std::string key = sort == "unused" ? "neverUsed" : sort == "used" ? "daemons" : sort;
+  const auto weight = [&](const TopLine& line) { return line.get(key).memory().value * (key == "change" ? -1 : 1); };
+  std::stable_sort(lines.begin(), lines.end(), [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
 }
 
-std::string memory_bar(const Figures& figures) {
-  const std::int64_t reserved = figures.get("reserved").memory().value;
-  const std::int64_t used = figures.get("daemons").memory().value;
-  return bar(
-      {{std::min(used, reserved), '#', Ink::Blue},
-       {reserved - used, '.', Ink::Yellow},
-       {used - reserved, '!', Ink::Red},
-       {figures.get("allocatable").memory().value - std::max<std::int64_t>(used - reserved, 0), '=', Ink::Green}},
-      24);
+Json line_json(const TopLine& line) {
+  Json object = line.more;
+  object["name"] = line.name;
+  if (line.nodes > 0) object["nodes"] = line.nodes;
+  for (const auto& [key, each] : line.amounts) object[key] = api::write_resources(each);
+  return object;
 }
 
-class Top {
- public:
-  explicit Top(const Options& options) : supposes_(chooses_values(options)) {
-    const auto policy = supposes_ ? std::optional(load_policy(options.policy, options)) : std::nullopt;
-    for (FleetNode& row : read_fleet(options, supposes_)) {
-      Figures figures = policy ? supposed(row, *policy, options.max_pods) : measured(row);
-      total_.add(figures);
-      if (!options.group_by.empty()) {
-        const auto label =
-            options.group_by == "policy" ? row.policy : row.node.labels.find(options.group_by).value_or("");
-        const std::string name(label.empty() ? "(none)" : label);
-        groups_.try_emplace(name, Figures{name}).first->second.add(figures);
-      }
-      nodes_.emplace_back(std::move(figures), std::move(row));
+Json top_json(const TopView& view, const std::vector<TopLine>& sums, const audit::Fleet& fleet) {
+  Json result{{"nodes", Json::array()},
+              {"groups", Json::array()},
+              {"total", line_json(sums.back())},
+              {"leftOut", Json::object()}};
+  for (const TopLine& line : view.lines) result["nodes"].push_back(line_json(line));
+  for (std::size_t i = 0; i + 1 < sums.size(); ++i) result["groups"].push_back(line_json(sums[i]));
+  for (const auto& [exclusion, count] : fleet.left_out) result["leftOut"][name_of(exclusion)] = count;
+  return result;
+}
+
+std::string top_table(const TopView& view, const std::vector<TopLine>& sums) {
+  std::vector<Row> rows{view.headings};
+  for (const auto* lines : {&view.lines, &sums}) {
+    for (const TopLine& line : *lines) {
+      Row& row = rows.emplace_back(view.cells(line));
+      row.insert(row.begin(), printable(line.name) + (line.node != nullptr ? "" : fmt::format(" ({})", line.nodes)));
+      row.insert(row.end(), line.trailing.begin(), line.trailing.end());
     }
-    const std::string key = options.sort == "unused" ? "neverUsed" : options.sort == "used" ? "daemons" : options.sort;
-    const auto weight = [&](const auto& node) {
-      return node.first.get(key).memory().value * (key == "change" ? -1 : 1);
-    };
-    std::stable_sort(nodes_.begin(), nodes_.end(), [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
   }
-
-  [[nodiscard]] Json json() const {
-    Json result{{"nodes", Json::array()}, {"groups", Json::array()}, {"total", total_.json()}};
-    for (const auto& [figures, row] : nodes_) {
-      Json& entry = result["nodes"].emplace_back(figures.json());
-      entry[supposes_ ? "fits" : "reservesEnough"] = figures.notes.empty();
-      if (!supposes_ && !row.peak[Resource::Memory]) entry.erase("reservesEnough");
-      if (row.state) entry.update({{"policy", row.policy}, {"state", name_of(*row.state)}});
-    }
-    for (const auto& [name, figures] : groups_) result["groups"].push_back(figures.json());
-    return result;
-  }
-
-  [[nodiscard]] std::string text() const {
-    const std::vector<std::string> keys = supposes_ ? std::vector<std::string>{"allocatable", "planned", "change"}
-                                                    : std::vector<std::string>{"reserved", "daemons", "allocatable"};
-    Rows rows{supposes_ ? Rows::value_type{"NODE", "CPU NOW", "PLANNED", "CHANGE", "MEMORY NOW", "PLANNED", "CHANGE"}
-                        : Rows::value_type{"NODE", "CPU RESERVED", "DAEMONS", "ALLOCATABLE", "MEMORY RESERVED",
-                                           "DAEMONS", "ALLOCATABLE", "MEMORY", "POLICY", "STATE"}};
-    std::string notes;
-    for (const auto& [figures, row] : nodes_) {
-      rows.push_back(cells(figures, keys));
-      if (!supposes_) {
-        rows.back().insert(rows.back().end(), {memory_bar(figures), row.policy.empty() ? "-" : row.policy,
-                                               std::string(row.state ? name_of(*row.state) : "-")});
-      }
-      if (!figures.notes.empty()) notes += fmt::format("  {}: {}\n", figures.name, fmt::join(figures.notes, ", "));
-    }
-    const auto add_sum = [&](Figures sum) {
-      sum.name = fmt::format("{} ({})", sum.name, sum.nodes);
-      rows.push_back(cells(sum, keys));
-    };
-    for (const auto& [name, figures] : groups_) add_sum(figures);
-    add_sum(total_);
-    return table(rows, "lrrrrrrlll") + "\n" + summary(notes);
-  }
-
- private:
-  [[nodiscard]] std::string summary(const std::string& notes) const {
-    if (supposes_)
-      return notes.empty() ? "Every node's pods would still fit.\n" : "Pods would no longer fit on:\n" + notes;
-    const Resources spare = total_.get("neverUsed");
-    if (!spare[Resource::Memory]) return "No agent has reported what the daemons use. Try: tare top --policy vke\n";
-    return fmt::format(
-        "# used by daemons  . reserved and idle  ! used beyond the reservation  = allocatable\n"
-        "Reserved and never used, even at the daemons' peak: {} CPU, {} of memory.\n{}",
-        cell(spare, Resource::Cpu), cell(spare, Resource::Memory),
-        notes.empty() ? "No node reserves too little.\n" : "Reserving too little:\n" + notes);
-  }
-
-  bool supposes_;
-  std::vector<std::pair<Figures, FleetNode>> nodes_;
-  std::map<std::string, Figures> groups_;
-  Figures total_{"total"};
-};
+  return columns(rows, view.alignment);
+}
 
 }  // namespace
 
 Exit run_top(const Options& options) {
-  const Top top(options);
-  options.output == "json" ? print_json(top.json()) : print(top.text());
+  const auto scenario = tries_policies(options) ? std::optional(load_together(options)) : std::nullopt;
+  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
+  const LiveFleet live = read_fleet(client, options, scenario.has_value());
+  TopView view = scenario ? view_policies(live, *scenario, rivals_in_cluster(client, options)) : view_use(live);
+  if (scenario && options.policies.empty()) {
+    view.summary = fmt::format("With no --policy, the preset {} sets every value that the flags do not.\n{}",
+                               candidate_names(options)[0], view.summary);
+  }
+  sort_lines(view.lines, options.sort);
+  const std::vector<TopLine> sums = sums_of(view.lines, options.group_by);
+  if (options.output == "json") {
+    print_json(top_json(view, sums, live.fleet));
+    if (view.lines.empty()) tell("warning", describe_empty(live.fleet, options));
+  } else if (view.lines.empty()) {
+    print(describe_empty(live.fleet, options) + "\n");
+  } else {
+    const std::string left_out = audit::describe_left_out(live.fleet);
+    print(top_table(view, sums) + "\n" + (left_out.empty() ? "" : left_out + "\n") + view.summary);
+  }
   return Exit::Done;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/manual.h"
 #include "cli/terminal.h"
 #include "kubelet/change/refusal.h"
+#include "reservation/presets.h"
 
 namespace tare::cli {
 namespace {
@@ -57,6 +58,12 @@ Exit run_man(const Options& /*options*/) {
   return Exit::Done;
 }
 
+void note_default_preset(const Options& options) {
+  if (!options.policy.empty() || !options.policies.empty() || options.fixed == Options().fixed) return;
+  tell("note", "with no --policy, the preset " + std::string(reservation::kDefaultPreset) +
+                   " sets every value that the flags do not; to set only yours, put them in a policy file");
+}
+
 Exit parse_and_run(int argc, const char* const* argv) {
   const bool is_plugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-tare");
   CLI::App app("Compute and safely set what a Kubernetes node reserves for its daemons.",
@@ -86,7 +93,11 @@ Exit parse_and_run(int argc, const char* const* argv) {
     if (error.get_exit_code() == 0) return static_cast<Exit>(app.exit(error));
     throw std::invalid_argument(std::string(error.what()) + "; see --help");
   }
-  if (chosen != nullptr) return chosen->run(options);
+  if (chosen != nullptr) {
+    const Exit status = chosen->run(options);
+    if (chosen->run != run_compare) note_default_preset(options);
+    return status;
+  }
   static_cast<void>(std::fputs(app.help().c_str(), stderr));
   return Exit::BadInput;
 }

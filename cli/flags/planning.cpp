@@ -38,7 +38,7 @@ std::vector<Command> planning_commands() {
       {"top", "Show the fleet's reservations against their use, or what a policy would do to it",
        "  tare top --policy vke\n  tare top --by policy --sort short",
        [](CLI::App& app, Options& o) {
-         add_values(app, o);
+         add_policies(app, o);
          add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
          add_text(app, "--by", o.group_by, "policy|LABEL", "Add totals by policy, or by a node label");
          app.add_option("--sort", o.sort, "By this figure for memory")

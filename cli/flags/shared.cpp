@@ -1,6 +1,14 @@
 #include "cli/flags/shared.h"
 
 namespace tare::cli {
+namespace {
+
+// An empty value is an unset shell variable far more often than a wish for the default.
+CLI::Validator not_empty() {
+  return {[](const std::string& text) { return text.empty() ? "is empty" : ""; }, ""};
+}
+
+}  // namespace
 
 void add_output(CLI::App& app, Options& o, const std::vector<std::string>& formats) {
   app.add_option("-o,--output", o.output, "Output format")->check(CLI::IsMember(formats))->type_name("");
@@ -8,14 +16,24 @@ void add_output(CLI::App& app, Options& o, const std::vector<std::string>& forma
 
 void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& type,
               const std::string& help) {
-  // An empty value is an unset shell variable far more often than a wish for the default.
-  const CLI::Validator not_empty([](const std::string& text) { return text.empty() ? "is empty" : ""; }, "");
-  app.add_option(name, value, help)->type_name(type)->check(not_empty);
+  app.add_option(name, value, help)->type_name(type)->check(not_empty());
 }
 
 void add_values(CLI::App& app, Options& o) {
   add_text(app, "--policy", o.policy, "NAME|FILE",
            "A preset (default vke) or a ReservationPolicy file; - reads standard input");
+  add_overrides(app, o);
+}
+
+void add_policies(CLI::App& app, Options& o) {
+  app.add_option("--policy", o.policies, "A preset or a file of ReservationPolicies to try; repeatable")
+      ->type_name("NAME|FILE")
+      ->allow_extra_args(false)
+      ->check(not_empty());
+  add_overrides(app, o);
+}
+
+void add_overrides(CLI::App& app, Options& o) {
   app.add_option("--max-pods", o.max_pods, "Plan for this many pods instead of the node's maxPods")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("N");

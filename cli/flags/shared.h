@@ -25,6 +25,8 @@ void add_output(CLI::App& app, Options& o, const std::vector<std::string>& forma
 void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& type,
               const std::string& help);
 void add_values(CLI::App& app, Options& o);
+void add_policies(CLI::App& app, Options& o);
+void add_overrides(CLI::App& app, Options& o);
 void add_paths(CLI::App& app, Options& o);
 void add_machine(CLI::App& app, Options& o);
 void add_cluster(CLI::App& app, Options& o, const std::string& otherwise = "KUBECONFIG, then ~/.kube/config");

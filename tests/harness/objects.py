@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from .api import NODES, REPORTS
+
 TAINT = "startup-taint.cluster-autoscaler.kubernetes.io/tare"
 
 
@@ -43,6 +45,14 @@ def policy(name="workers", mode="AllNodes", rollout=None, **spec):
     return resource(
         "ReservationPolicy", name, spec | {"rollout": {"mode": mode, "minReadySeconds": 0, **(rollout or {})}}
     )
+
+
+def report(api, name, **status):
+    """Writes a fresh NodeReport for a Node, as an agent with no policy would."""
+    if name not in [each["metadata"]["name"] for each in api.items(REPORTS)]:
+        api.create(REPORTS, resource("NodeReport", name, {}))
+    own = {"nodeUID": api.get(f"{NODES}/{name}")["metadata"]["uid"], "state": "Pending", "reportedAt": stamp()}
+    return api.patch(f"{REPORTS}/{name}/status", {"status": own | status})
 
 
 def sizing(name="vald", config=None, roles=None, **spec):

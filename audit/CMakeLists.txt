@@ -1,0 +1,1 @@
+tare_folder(audit tare_api)

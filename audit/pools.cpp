@@ -1,0 +1,46 @@
+#include "audit/pools.h"
+
+namespace tare::audit {
+
+std::optional<Exclusion> exclusion_of(const k8s::Node& node) {
+  if (node.labels.find("eks.amazonaws.com/compute-type") == "fargate") return Exclusion::Fargate;
+  if (node.labels.find("type") == "virtual-kubelet" || node.has_taint("virtual-kubelet.io/provider")) {
+    return Exclusion::Virtual;
+  }
+  if (node.labels.find("kubernetes.io/os") == "windows") return Exclusion::Windows;
+  for (const Resource r : kShown) {
+    if (node.capacity.of(r) == 0 || !node.allocatable[r]) return Exclusion::NoCapacity;
+  }
+  return std::nullopt;
+}
+
+Pool pool_of(const Json& object) {
+  const Labels labels = document::labels_at(object, {"metadata", "labels"});
+  for (const char* key :
+       {"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "cloud.google.com/gke-nodepool",
+        "kubernetes.azure.com/agentpool", "kops.k8s.io/instancegroup", "worker.gardener.cloud/pool"}) {
+    const auto found = labels.find(key);
+    if (found != labels.end() && !found->second.empty()) return {found->second, found->first + "=" + found->second};
+  }
+  const std::string owner = document::text_at(object, {"metadata", "annotations", kOwnerAnnotation});
+  if (!owner.empty()) return {owner};
+
+  // On OpenShift a node of any other pool has the role "worker" as well.
+  constexpr std::string_view kRole = "node-role.kubernetes.io/";
+  Pool pool{std::string(kNoPool)};
+  for (const auto& [key, value] : labels) {
+    if (!key.starts_with(kRole) || key.size() == kRole.size()) continue;
+    if (pool.selector.empty() || pool.name == "worker") pool = {key.substr(kRole.size()), key};
+  }
+  return pool;
+}
+
+Pool pool_by(const Node& node, const std::string& key) {
+  if (key == "policy") {
+    return {node.report && !node.report->policy.empty() ? node.report->policy : std::string(kNoPool)};
+  }
+  const std::string value(node.labels.find(key).value_or(""));
+  return value.empty() ? Pool{std::string(kNoPool)} : Pool{value, key + "=" + value};
+}
+
+}  // namespace tare::audit

@@ -1,0 +1,91 @@
+#include "audit/report.h"
+
+#include <algorithm>
+
+#include "api/accounts.h"
+#include "api/policy.h"
+
+namespace tare::audit {
+namespace {
+
+using document::at;
+using document::items_at;
+using document::text_at;
+
+std::optional<Restart> read_restart(const Json& object) {
+  if (!at(object, {"safe"}).is_boolean()) return std::nullopt;
+  Restart restart{document::is_true_at(object, {"safe"})};
+  for (const Json& each : items_at(object, {"findings"})) {
+    restart.findings.push_back({text_at(each, {"reason"}), text_at(each, {"message"})});
+    for (const Json& pod : items_at(each, {"pods"})) restart.findings.back().pods.push_back(text_at(pod, {}));
+  }
+  return restart;
+}
+
+Keys every_key() {
+  Keys keys;
+  for (const auto group : reservation::kGroups) {
+    for (const Resource resource : kResources) keys.emplace(group, resource);
+  }
+  return keys;
+}
+
+Keys overwritten_keys(const Json& object, const reservation::Machine& machine) {
+  const std::string applied = text_at(object, {"status", "appliedRevision"});
+  if (applied == api::kRestoreRevision) return {};
+  if (applied.empty()) return text_at(object, {"status", "current", "policy"}).empty() ? Keys() : every_key();
+  if (applied != text_at(object, {"spec", "policy", "revision"})) return every_key();
+  try {
+    const auto policy = api::read_values(document::Field(at(object, {"spec", "policy", "values"})), "");
+    return keys_set_by(reservation::make_plan(policy, machine, {}));
+  } catch (const std::invalid_argument&) {
+    return every_key();  // a later release wrote these values
+  }
+}
+
+}  // namespace
+
+Keys keys_set_by(const reservation::Plan& plan) {
+  Keys keys = every_key();
+  std::erase_if(keys, [&](const auto& key) {
+    const ResourceNames names = names_of(key.second);
+    return !plan.own[key.first].contains(
+        std::string(key.first == reservation::Group::Eviction ? names.signal : names.kubelet));
+  });
+  return keys;
+}
+
+Json write_restart(const Restart& restart) {
+  Json written{{"safe", restart.safe}, {"findings", Json::array()}};
+  for (const Restart::Finding& each : restart.findings) {
+    written["findings"].push_back({{"reason", each.reason}, {"message", each.message}, {"pods", each.pods}});
+  }
+  return written;
+}
+
+Report read_report(const Json& object) {
+  const Json& status = at(object, {"status"});
+  const auto* state = std::find(rollout::kStateNames.begin(), rollout::kStateNames.end(), text_at(status, {"state"}));
+  Report report{.policy = text_at(object, {"spec", "policy", "name"}),
+                .node_uid = text_at(status, {"nodeUID"}),
+                .at = k8s::parse_time(text_at(status, {"reportedAt"})),
+                .used = api::read_resources(at(status, {"daemons", "used"})),
+                .peak = api::read_resources(at(status, {"daemons", "peak"})),
+                .observed_since = k8s::parse_time(text_at(status, {"daemons", "observedSince"})),
+                .restart = read_restart(at(status, {"restart"}))};
+  if (state != rollout::kStateNames.end()) {
+    report.state = static_cast<rollout::State>(state - rollout::kStateNames.begin());
+  }
+  report.observing = document::is_true_at(status, {"observing"}) ||
+                     (report.state == rollout::State::Blocked && at(status, {"reason"}) == "ObserveOnly");
+  if (at(status, {"current"}).is_object()) {
+    report.current = api::read_accounts(at(status, {"current"}));
+    reservation::Machine machine;
+    // Only which keys a policy sets matters here, and a total of any size tells that.
+    for (const Resource resource : kResources) machine.capacity[resource] = kGi;
+    report.overwritten = overwritten_keys(object, machine);
+  }
+  return report;
+}
+
+}  // namespace tare::audit

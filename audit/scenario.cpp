@@ -1,0 +1,176 @@
+#include "audit/scenario.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace tare::audit {
+namespace {
+
+using reservation::Accounts;
+using reservation::Group;
+
+Resources Accounts::*part_of(Group group) {
+  return group == Group::Kube ? &Accounts::kube : group == Group::System ? &Accounts::system : &Accounts::eviction;
+}
+
+/// A node's accounts under a policy, if the keys that it leaves alone hold the most that they can, and the least.
+struct Ends {
+  Accounts worst;
+  Accounts best;
+  bool restores_unknown = false;
+};
+
+void keep_other_keys(const Node& node, const Keys& set, Resource r, Ends& ends) {
+  std::vector<Group> kept;
+  std::size_t parts = 0;
+  for (const Group group : reservation::kGroups) {
+    if (group == Group::Eviction && r == Resource::Cpu) continue;
+    ++parts;
+    if (!set.contains({group, r})) kept.push_back(group);
+  }
+  if (kept.empty()) return;
+  if (!node.split) {
+    const std::int64_t held = node.held_back().of(r);
+    (ends.worst.*part_of(kept.back()))[r] = held;
+    (ends.best.*part_of(kept.back()))[r] = kept.size() == parts ? held : 0;
+    return;
+  }
+  for (const Group group : kept) {
+    const std::int64_t now = ((*node.split).*part_of(group)).of(r);
+    const bool is_tares = node.report && node.report->overwritten.contains({group, r});
+    (ends.worst.*part_of(group))[r] = now;
+    (ends.best.*part_of(group))[r] = is_tares ? 0 : now;
+    ends.restores_unknown = ends.restores_unknown || is_tares;
+  }
+}
+
+Ends ends_of(const Node& node, const Accounts& own, const Keys& set) {
+  Ends ends{own, own};
+  for (const Resource r : kAllocatable) {
+    if (!own.capacity[r]) continue;
+    keep_other_keys(node, set, r, ends);
+    const auto is_set = [&](Group group) { return set.contains({group, r}); };
+    const bool is_touched = std::any_of(reservation::kGroups.begin(), reservation::kGroups.end(), is_set);
+    for (Accounts* end : {&ends.worst, &ends.best}) {
+      const std::int64_t huge = r == Resource::Memory ? node.huge_pages.value : 0;
+      const std::int64_t left = std::max<std::int64_t>(end->capacity.of(r) - end->reserved(r) - huge, 0);
+      end->allocatable[r] = is_touched || ends.restores_unknown ? left : node.allocatable.of(r);
+    }
+  }
+  return ends;
+}
+
+// The agent checks requests only against a resource that shrinks.
+bool overflows(const Node& node, const Accounts& next, Resource r) {
+  return next.allocatable[r] && next.allocatable.of(r) < std::min(node.allocatable.of(r), node.requested.of(r));
+}
+
+std::vector<const Pod*> rejected_pods(const Node& node, const Accounts& next) {
+  std::vector<Resource> tight;
+  std::copy_if(kAllocatable.begin(), kAllocatable.end(), std::back_inserter(tight),
+               [&](Resource r) { return overflows(node, next, r); });
+  std::vector<const Pod*> rejected;
+  if (tight.empty()) return rejected;
+  Resources room = next.allocatable;
+  for (const Pod& pod : node.pods) {
+    if (std::any_of(tight.begin(), tight.end(), [&](Resource r) { return pod.request(r) > room.of(r); })) {
+      rejected.push_back(&pod);
+      continue;
+    }
+    for (const Resource r : tight) room[r] = room.of(r) - pod.request(r);
+  }
+  return rejected;
+}
+
+std::vector<Refusal> refusals_at(const Node& node, const Accounts& next, reservation::Percent limit) {
+  if (const auto problem = reservation::leaves_nothing(next)) return {{"LeavesNothing", *problem}};
+  std::vector<Refusal> refusals;
+  if (const auto excess = reservation::over_limit(next, limit); !excess.empty()) {
+    refusals.push_back({"TooMuchReserved", excess[0]});
+  }
+  std::vector<std::string> amounts;
+  for (const Resource r : kAllocatable) {
+    if (!overflows(node, next, r)) continue;
+    amounts.push_back(fmt::format("{} more {}",
+                                  reservation::describe_amount(r, node.requested.of(r) - next.allocatable.of(r)),
+                                  names_of(r).policy));
+  }
+  if (!amounts.empty()) {
+    refusals.push_back({"PodsWouldNotFit", fmt::format("pods request {} than would fit", fmt::join(amounts, " and "))});
+  }
+  return refusals;
+}
+
+std::vector<Refusal> refusals_of(const Node& node, const Ends& ends, reservation::Percent limit) {
+  std::vector<Refusal> refusals = refusals_at(node, ends.best, limit);
+  for (Refusal& possible : refusals_at(node, ends.worst, limit)) {
+    const auto is_same = [&](const Refusal& each) { return each.reason == possible.reason; };
+    possible.is_certain = false;
+    if (std::none_of(refusals.begin(), refusals.end(), is_same)) refusals.push_back(possible);
+  }
+  if (node.report && node.report->restart && !node.report->restart->safe) {
+    // A node that already has these values needs no restart.
+    const bool changes = std::any_of(kAllocatable.begin(), kAllocatable.end(), [&](Resource r) {
+      return ends.worst.allocatable[r] != node.allocatable[r] && ends.best.allocatable[r] != node.allocatable[r];
+    });
+    for (const auto& each : node.report->restart->findings) refusals.push_back({each.reason, each.message, changes});
+  }
+  return refusals;
+}
+
+}  // namespace
+
+bool Change::is_exact() const { return worst.cpu() == best.cpu() && worst.memory() == best.memory(); }
+
+void Change::operator+=(const Change& other) {
+  audit::add(worst, other.worst);
+  audit::add(best, other.best);
+}
+
+void Scenario::add(const reservation::Policy& policy, const rollout::Claim& claim) {
+  if (!policies_.emplace(policy.name, policy).second) {
+    throw std::invalid_argument(fmt::format("two policies are named {:?}; a cluster can hold only one", policy.name));
+  }
+  claims_.emplace(policy.name, claim);
+}
+
+const Scenario::Planned& Scenario::plan(const reservation::Policy& policy, const Node& node) const {
+  constexpr std::size_t kMaxPlans = 512;
+  const std::int64_t max_pods = max_pods_ > 0 ? max_pods_ : node.max_pods;
+  if (plans_.size() >= kMaxPlans) plans_.clear();
+  const auto [entry, is_new] =
+      plans_.try_emplace({policy.name,
+                          {node.capacity.cpu().value, node.capacity.memory().value,
+                           node.capacity[Resource::Storage].value_or(-1), node.huge_pages.value, max_pods}});
+  if (is_new) {
+    const reservation::Plan made = reservation::make_plan(
+        policy, {node.capacity, node.huge_pages}, {.max_pods = max_pods > 0 ? std::optional(max_pods) : std::nullopt});
+    entry->second = {made.accounts, keys_set_by(made)};
+  }
+  return entry->second;
+}
+
+Outcome Scenario::try_on(const Node& node) const {
+  Outcome outcome{rollout::choose(claims_, node.labels)};
+  for (const Resource r : kAllocatable) {
+    if (node.allocatable[r]) outcome.change.worst[r] = outcome.change.best[r] = 0;
+  }
+  if (outcome.policies.size() != 1) return outcome;
+
+  const reservation::Policy& policy = policies_.at(outcome.policies[0]);
+  const Planned& planned = plan(policy, node);
+  const Ends ends = ends_of(node, planned.accounts, planned.keys);
+  for (const Resource r : kAllocatable) {
+    if (!node.allocatable[r] || !node.capacity[r]) continue;
+    outcome.change.worst[r] = ends.worst.allocatable.of(r) - node.allocatable.of(r);
+    outcome.change.best[r] = ends.best.allocatable.of(r) - node.allocatable.of(r);
+  }
+  outcome.refusals = refusals_of(node, ends, policy.max_reserved);
+  outcome.rejected = rejected_pods(node, ends.worst);
+  outcome.restores_unknown = ends.restores_unknown;
+  return outcome;
+}
+
+}  // namespace tare::audit
