@@ -9,7 +9,7 @@
 #include <set>
 
 #include "agent/exposition.h"
-#include "agent/keeper.h"
+#include "agent/node_reconciler.h"
 #include "api/resource.h"
 #include "k8s/client/backoff.h"
 #include "k8s/client/watcher.h"
@@ -35,7 +35,8 @@ std::set<std::string_view> workloads_in(const Samples& samples) {
   return names;
 }
 
-/// Three loops share one lock: sampling, tending the node, and serving. None waits for the API server but the second.
+/// Three loops share one lock: sampling, reconciling the node, and serving. None waits for the API server but the
+/// second.
 class Agent {
  public:
   Agent(const Options& options, const std::stop_token& stop)
@@ -46,13 +47,13 @@ class Agent {
         window_(read_span("--window", options.window)),
         check_interval_(read_span("--check-interval", options.check_interval)),
         client_(k8s::find_config(options.kubeconfig), {.stop = stop, .timeout = std::chrono::seconds(5)}),
-        keeper_({options.node_name,
-                 root_,
-                 {options.kubelet_config, options.kubelet_config_dir},
-                 {read_span("--timeout", options.timeout), read_span("--settle", options.settle)},
-                 options.observe_only,
-                 stop},
-                client_, [this](const Condition& condition) { publish(condition); }) {
+        reconciler_({options.node_name,
+                     root_,
+                     {options.kubelet_config, options.kubelet_config_dir},
+                     kubelet::checked({read_span("--timeout", options.timeout), read_span("--settle", options.settle)}),
+                     options.observe_only,
+                     stop},
+                    client_, [this](const NodeView& view) { publish(view); }) {
     if (!k8s::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
     if (window_ < 16 * sample_interval_)
       throw std::invalid_argument("--window must be at least 16 times --sample-interval");
@@ -68,8 +69,11 @@ class Agent {
     const k8s::Watcher pods(client_, kubelet::pods_path(options_.node_name),
                             {[this](const std::string& key, const Json* object) { on_pod(key, object); },
                              [this] { on_pods_listed(); }, telemetry::log_warning});
+    const k8s::Watcher node(
+        client_, k8s::with_query("/api/v1/nodes", "fieldSelector", "metadata.name=" + options_.node_name),
+        {[this](const std::string&, const Json* object) { on_node(object); }, [] {}, telemetry::log_warning});
     try {
-      tend_until_stopped();
+      reconcile_until_stopped();
     } catch (const kubelet::Interrupted&) {
       telemetry::log_info("stopping in the middle of a change; the next agent, or the host's guard, will finish it");
     }
@@ -82,10 +86,10 @@ class Agent {
     const std::string approval = document::text_at(report, {"metadata", "annotations", api::kApprovalAnnotation});
     const std::string digest =
         api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
-    orders_ = {api::read_spec(report), approval, api::summarise_report(report).report};
-    if (std::exchange(orders_digest_, digest) == digest) return;
+    assignment_ = {api::read_spec(report), approval, api::summarise_report(report).report};
+    if (std::exchange(assignment_digest_, digest) == digest) return;
     written_ = document::at(report, {"status"});
-    must_tend_ = true;
+    must_reconcile_ = true;
     wake_.notify_one();
   }
 
@@ -93,15 +97,26 @@ class Agent {
     const std::lock_guard lock(mutex_);
     if (object != nullptr) {
       pods_[key] = k8s::read_pod(*object);
+      bound_pods_[key] = kubelet::read_bound_pod(*object);
     } else {
       pods_.erase(key);
+      bound_pods_.erase(key);
       pods_went_ = true;
     }
   }
 
+  void on_node(const Json* object) {
+    const std::lock_guard lock(mutex_);
+    const bool was_known = node_.has_value();
+    node_ = object != nullptr ? std::optional(kubelet::read_own_node(*object)) : std::nullopt;
+    if (was_known) return;
+    must_reconcile_ = true;
+    wake_.notify_one();
+  }
+
   void on_pods_listed() {
     const std::lock_guard lock(mutex_);
-    pods_listed_ = must_tend_ = true;
+    pods_listed_ = must_reconcile_ = true;
     wake_.notify_one();
   }
 
@@ -111,15 +126,15 @@ class Agent {
     for (Moment due = Clock::now(); k8s::pause(due - Clock::now(), stop);
          due = std::max(due + sample_interval_, Clock::now())) {
       std::unique_lock lock(mutex_);
-      auto subjects = choose_subjects(pods_, orders_.spec.measure);
-      const bool is_informed = pods_listed_ && !orders_.spec.node_uid.empty();
+      auto subjects = choose_subjects(pods_, assignment_.spec.measure);
+      const bool is_informed = pods_listed_ && !assignment_.spec.node_uid.empty();
       lock.unlock();
       try {
         Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now()), is_informed};
         lock.lock();
         // The reporter may be holding a change until a workload is measured.
         if (workloads_in(fresh) != workloads_in(samples_)) {
-          must_tend_ = true;
+          must_reconcile_ = true;
           wake_.notify_one();
         }
         samples_ = std::move(fresh);
@@ -141,40 +156,47 @@ class Agent {
     return list;
   }
 
-  void tend_until_stopped() {
+  [[nodiscard]] kubelet::ClusterView cluster_view() const {
+    kubelet::ClusterView view{node_, std::nullopt, "the agent has not listed them yet"};
+    if (!pods_listed_) return view;
+    view.pods.emplace().reserve(bound_pods_.size());
+    for (const auto& [key, pod] : bound_pods_) view.pods->push_back(pod);
+    return view;
+  }
+
+  void reconcile_until_stopped() {
     k8s::Backoff backoff;
     std::unique_lock lock(mutex_);
     while (!stop_.stop_requested()) {
-      must_tend_ = false;
-      Orders orders = orders_;
-      if (pods_listed_) orders.pods = pod_list();
+      must_reconcile_ = false;
+      Assignment assignment = assignment_;
+      assignment.view = cluster_view();
       lock.unlock();
-      const bool published = publish(keeper_.tend(orders));
+      const bool published = publish(reconciler_.reconcile(assignment));
       if (published) backoff.reset();
       lock.lock();
       if (std::exchange(pods_went_, false)) ::malloc_trim(0);  // what they needed goes back to the node
-      wake_.wait_for(lock, stop_, published ? check_interval_ : std::min(backoff.next(), check_interval_),
-                     [this] { return must_tend_; });
+      const Span wait = !published ? backoff.next() : view_.is_busy ? Span(std::chrono::seconds(1)) : check_interval_;
+      wake_.wait_for(lock, stop_, std::min(wait, check_interval_), [this] { return must_reconcile_; });
     }
   }
 
   // Writes the status if it has news, or is getting old. False if that failed.
-  bool publish(const Condition& condition) {
+  bool publish(const NodeView& view) {
     std::unique_lock lock(mutex_);
-    const Verdict& verdict = condition.verdict;
-    if (verdict.state != condition_.verdict.state || verdict.reason != condition_.verdict.reason) {
-      telemetry::log_info(fmt::format("{} {} {}", name_of(verdict.state), verdict.reason, verdict.message));
+    const rollout::NodeState& now_is = view.state;
+    if (now_is.state != view_.state.state || now_is.reason != view_.state.reason) {
+      telemetry::log_info(fmt::format("{} {} {}", name_of(now_is.state), now_is.reason, now_is.message));
     }
-    condition_ = condition;
-    if (condition.report.node_uid.empty() || !pods_listed_) return true;
-    Json status = build_status(condition, samples_, pod_list());
+    view_ = view;
+    if (view.report.node_uid.empty() || !pods_listed_) return true;
+    Json status = build_status(view, samples_, pod_list());
     // An agent that has just started must not report that the pods have gone.
     if (!samples_.knows_what_to_measure) status["workloads"] = document::items_at(written_, {"workloads"});
     const News news = compare_status(written_, status);
     const Time now = k8s::now();
     const auto age = now - reported_;
-    if (news != News::Standing && age + check_interval_ < heartbeat_ &&
-        (news == News::None || age < 4 * sample_interval_))
+    if (news != News::State && age + check_interval_ < heartbeat_ && (news == News::None || age < 4 * sample_interval_))
       return true;
     lock.unlock();
 
@@ -194,7 +216,7 @@ class Agent {
 
   std::string metrics() {
     const std::lock_guard lock(mutex_);
-    return render_metrics(options_.node_name, condition_, samples_, reported_);
+    return render_metrics(options_.node_name, view_, samples_, reported_);
   }
 
   bool is_sampling() {
@@ -204,7 +226,7 @@ class Agent {
 
   bool is_ready() {
     const std::lock_guard lock(mutex_);
-    return condition_.verdict.state != rollout::State::Unknown && samples_.node.observed_since != Time();
+    return view_.state.state != rollout::State::Unknown && samples_.node.observed_since != Time();
   }
 
   const Options& options_;
@@ -215,19 +237,21 @@ class Agent {
   Span check_interval_;
   Span heartbeat_ = k8s::jittered(std::chrono::minutes(9));
   k8s::Client client_;
-  Keeper keeper_;
+  NodeReconciler reconciler_;
 
   std::mutex mutex_;
   std::condition_variable_any wake_;
-  bool must_tend_ = false;
-  Orders orders_;
-  std::string orders_digest_;
+  bool must_reconcile_ = false;
+  Assignment assignment_;
+  std::string assignment_digest_;
   std::map<std::string, k8s::Pod> pods_;
+  std::map<std::string, kubelet::BoundPod> bound_pods_;
+  std::optional<kubelet::OwnNode> node_;
   bool pods_listed_ = false;
   bool pods_went_ = false;
   Samples samples_;
   Moment sampled_at_ = Clock::now();
-  Condition condition_;
+  NodeView view_;
   Json written_;
   Time reported_;
 };

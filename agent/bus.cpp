@@ -3,13 +3,35 @@
 #include <fmt/format.h>
 #include <systemd/sd-bus.h>
 
+#include <functional>
 #include <memory>
 #include <system_error>
+
+#include "posix/text.h"
 
 namespace tare::agent {
 namespace {
 
 constexpr const char* kBusSocket = "/run/dbus/system_bus_socket";
+constexpr const char* kSystemd = "org.freedesktop.systemd1";
+constexpr const char* kTop = "/org/freedesktop/systemd1";
+constexpr const char* kManager = "org.freedesktop.systemd1.Manager";
+
+void on_bus(const posix::Root& root, const std::string& what, const std::function<int(sd_bus*, sd_bus_error*)>& use) {
+  std::string address = "unix:path=";
+  for (const char c : root.locate(kBusSocket)) address += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+  sd_bus* opened = nullptr;
+  int status = sd_bus_new(&opened);
+  const std::unique_ptr<sd_bus, sd_bus* (*)(sd_bus*)> bus(opened, sd_bus_close_unref);
+  if (status >= 0) status = sd_bus_set_address(bus.get(), address.c_str());
+  if (status >= 0) status = sd_bus_set_bus_client(bus.get(), 1);
+  if (status >= 0) status = sd_bus_start(bus.get());
+  sd_bus_error error{};
+  if (status >= 0) status = use(bus.get(), &error);
+  const std::string cause = error.message != nullptr ? error.message : std::generic_category().message(-status);
+  sd_bus_error_free(&error);
+  if (status < 0) throw std::runtime_error(fmt::format("systemd: {}: {}", what, cause));
+}
 
 }  // namespace
 
@@ -20,23 +42,30 @@ std::optional<std::string> Bus::obstacle() const {
 
 // `types` says how many of the unit and the mode "replace" the method takes.
 void Bus::call(const char* method, const char* types, const std::string& unit) const {
-  std::string address = "unix:path=";
-  for (const char c : root_.locate(kBusSocket)) address += fmt::format("%{:02x}", static_cast<unsigned char>(c));
-  sd_bus* opened = nullptr;
-  int status = sd_bus_new(&opened);
-  const std::unique_ptr<sd_bus, sd_bus* (*)(sd_bus*)> bus(opened, sd_bus_close_unref);
-  if (status >= 0) status = sd_bus_set_address(bus.get(), address.c_str());
-  if (status >= 0) status = sd_bus_set_bus_client(bus.get(), 1);
-  if (status >= 0) status = sd_bus_start(bus.get());
-  sd_bus_error error{};
-  if (status >= 0) {
-    status =
-        sd_bus_call_method(bus.get(), "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-                           "org.freedesktop.systemd1.Manager", method, &error, nullptr, types, unit.c_str(), "replace");
-  }
-  const std::string cause = error.message != nullptr ? error.message : std::generic_category().message(-status);
-  sd_bus_error_free(&error);
-  if (status < 0) throw std::runtime_error(fmt::format("systemd: {} {}: {}", method, unit, cause));
+  on_bus(root_, fmt::format("{} {}", method, unit), [&](sd_bus* bus, sd_bus_error* error) {
+    return sd_bus_call_method(bus, kSystemd, kTop, kManager, method, error, nullptr, types, unit.c_str(), "replace");
+  });
+}
+
+bool Bus::needs_reload(const std::string& unit) const {
+  int needs = 0;
+  on_bus(root_, "NeedDaemonReload " + unit, [&](sd_bus* bus, sd_bus_error* error) {
+    char* encoded = nullptr;
+    const int status = sd_bus_path_encode("/org/freedesktop/systemd1/unit", unit.c_str(), &encoded);
+    const std::unique_ptr<char, void (*)(void*)> path(encoded, std::free);
+    if (status < 0) return status;
+    return sd_bus_get_property_trivial(bus, kSystemd, path.get(), "org.freedesktop.systemd1.Unit", "NeedDaemonReload",
+                                       error, 'b', &needs);
+  });
+  return needs != 0;
+}
+
+void Bus::set_property(const std::string& unit, const std::string& name, const std::string& value) {
+  const auto number = static_cast<std::uint64_t>(posix::to_integer(value).value_or(-1));  // all ones is infinity
+  on_bus(root_, "SetUnitProperties " + unit, [&](sd_bus* bus, sd_bus_error* error) {
+    return sd_bus_call_method(bus, kSystemd, kTop, kManager, "SetUnitProperties", error, nullptr, "sba(sv)",
+                              unit.c_str(), 1, 1, name.c_str(), "t", number);
+  });
 }
 
 void Bus::reload() { call("Reload", "", ""); }

@@ -11,9 +11,11 @@ class Bus : public kubelet::Systemd {
   explicit Bus(posix::Root root) : root_(std::move(root)) {}
 
   [[nodiscard]] std::optional<std::string> obstacle() const override;
+  [[nodiscard]] bool needs_reload(const std::string& unit) const override;
   void reload() override;
   void restart(const std::string& unit) override;
   void stop(const std::string& unit) override;
+  void set_property(const std::string& unit, const std::string& name, const std::string& value) override;
 
  private:
   void call(const char* method, const char* types, const std::string& unit) const;

@@ -31,22 +31,26 @@ void add_reserved(Scrape& scrape, std::string_view family, std::string_view help
   add_each(scrape, family, help, huge_pages, {{"by", "hugepages"}});
 }
 
-void add_condition(Scrape& scrape, const Condition& condition) {
-  scrape.add(
-      "tare_node_info", "The node's policy, and the reason for its state.", 1,
-      {{"policy", condition.policy}, {"revision", condition.report.observed}, {"reason", condition.verdict.reason}});
+void add_state(Scrape& scrape, const NodeView& view) {
+  scrape.add("tare_node_info", "The node's policy, and the reason for its state.", 1,
+             {{"policy", view.policy}, {"revision", view.report.observed}, {"reason", view.state.reason}});
   for (std::size_t i = 0; i + 1 < rollout::kStateNames.size(); ++i) {
     scrape.add("tare_node_state", "1 for the node's state against its policy.",
-               static_cast<std::size_t>(condition.verdict.state) == i ? 1 : 0,
+               static_cast<std::size_t>(view.state.state) == i ? 1 : 0,
                {{"state", std::string(rollout::kStateNames[i])}});
   }
-  if (const auto& current = condition.current) {
+  scrape.add("tare_node_observing", "1 if the agent only observes, and so shows Blocked with nothing wrong.",
+             view.report.observing ? 1 : 0);
+  if (view.restart) {
+    scrape.add("tare_node_restart_safe", "1 if the node and its pods would survive a restart of the kubelet.",
+               view.restart->safe ? 1 : 0);
+  }
+  if (const auto& current = view.current) {
     add_each(scrape, "capacity", "The node's total.", current->capacity);
     add_each(scrape, "allocatable", "What the kubelet offers to pods.", current->allocatable);
     add_reserved(scrape, "reserved", "What is held back from pods.", *current);
   }
-  if (condition.planned)
-    add_reserved(scrape, "planned_reserved", "What the policy would hold back.", *condition.planned);
+  if (view.planned) add_reserved(scrape, "planned_reserved", "What the policy would hold back.", *view.planned);
 }
 
 void add_usage(Scrape& scrape, const std::string& family, const std::string& whose, const host::Usage& usage,
@@ -57,7 +61,7 @@ void add_usage(Scrape& scrape, const std::string& family, const std::string& who
   if (usage.tasks) scrape.add(family + "_pids", "Tasks of " + whose, real(usage.tasks->value), labels);
 }
 
-void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition) {
+void add_node(Scrape& scrape, const NodeSample& node, const NodeView& view) {
   add_usage(scrape, "tare_node_daemons", "everything outside pods.", node.daemons, {});
   for (const auto& [name, usage] : node.parts) {
     add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {{"daemon", name}});
@@ -71,8 +75,8 @@ void add_node(Scrape& scrape, const NodeSample& node, const Condition& condition
                real(*node.memory_stall));
   }
   if (node.mapping_limit) scrape.add("tare_node_max_mappings", "vm.max_map_count.", real(*node.mapping_limit));
-  if (!condition.current || !node.pods_held) return;
-  if (const auto left = seconds_until(condition.current->allocatable.memory(), *node.pods_held, node.pods_growth)) {
+  if (!view.current || !node.pods_held) return;
+  if (const auto left = seconds_until(view.current->allocatable.memory(), *node.pods_held, node.pods_growth)) {
     scrape.add("tare_node_seconds_until_full", "When pods' memory, less the cache, will reach allocatable.", *left);
   }
 }
@@ -108,12 +112,12 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
 
 }  // namespace
 
-std::string render_metrics(const std::string& node, const Condition& condition, const Samples& samples, Time reported) {
+std::string render_metrics(const std::string& node, const NodeView& view, const Samples& samples, Time reported) {
   Scrape scrape(Scrape::Labels{{"node", node}});
-  add_condition(scrape, condition);
+  add_state(scrape, view);
   scrape.add("tare_node_report_timestamp_seconds", "When the NodeReport was last written; 0 if never.",
              real(reported.time_since_epoch().count()));
-  add_node(scrape, samples.node, condition);
+  add_node(scrape, samples.node, view);
   for (const ContainerSample& sample : samples.containers) add_container(scrape, sample);
   return scrape.text();
 }

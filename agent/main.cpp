@@ -6,7 +6,7 @@
 int main(int argc, char** argv) try {
   mallopt(M_ARENA_MAX, 1);  // an arena for each idle thread would only waste memory
   tare::agent::Options o;
-  CLI::App app("Tare's node agent: reports capacity, measures memory, and changes the kubelet when given leave.",
+  CLI::App app("Tare's node agent: reports capacity, measures memory, and changes the kubelet under a grant.",
                "tare-agent");
   app.add_option("--node-name", o.node_name, "This node's name")->envname("NODE_NAME")->required();
   app.add_option("--kubeconfig", o.kubeconfig, "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");

@@ -52,18 +52,17 @@ bool has_moved(const Json& from, const Json& to, std::string_view key) {
 
 }  // namespace
 
-Json build_status(const Condition& condition, const Samples& samples, const std::vector<k8s::Pod>& pods) {
-  rollout::Report report = condition.report;
-  report.state = condition.verdict.state;
-  Json status = api::write_standing(report);
-  status["reason"] = condition.verdict.reason;
-  status["message"] = condition.verdict.message.substr(0, 2048);
-  if (const auto& current = condition.current) {
+Json build_status(const NodeView& view, const Samples& samples, const std::vector<k8s::Pod>& pods) {
+  Json status = api::write_standing(view.report);
+  if (view.restart) status["restart"] = api::write_restart(*view.restart);
+  status["reason"] = view.state.reason;
+  status["message"] = view.state.message.substr(0, 2048);
+  if (const auto& current = view.current) {
     status["capacity"] = api::write_resources(current->capacity);
     status["allocatable"] = api::write_resources(current->allocatable);
-    status["current"] = api::write_accounts(*current, condition.applied_policy);
+    status["current"] = api::write_accounts(*current, view.applied_policy);
   }
-  if (condition.planned) status["planned"] = api::write_accounts(*condition.planned, condition.policy);
+  if (view.planned) status["planned"] = api::write_accounts(*view.planned, view.policy);
 
   Resources daemon_sets;
   for (const k8s::Pod& pod : pods) k8s::add_to(daemon_sets, pod.of_daemon_set ? pod.requests : Resources());
@@ -78,12 +77,17 @@ Json build_status(const Condition& condition, const Samples& samples, const std:
 
 News compare_status(const Json& written, const Json& now) {
   using document::at;
-  for (const auto& [key, value] : now.get_ref<const Json::object_t&>()) {
-    // A message may quote a measured figure, and what it means is in the reason.
-    if (key != "daemons" && key != "workloads" && key != "message" && at(written, {key}) != value)
-      return News::Standing;
-  }
-  if (at(written, {"workloads"}).size() != at(now, {"workloads"}).size()) return News::Standing;
+  // A message may quote a measured figure, and what it means is in the reason.
+  const auto gist = [](Json status) {
+    if (!status.is_object()) return status;
+    for (const char* key : {"daemons", "workloads", "reportedAt"}) status.erase(key);
+    if (at(status, {"state"}) != "Applying") status.erase("message");
+    if (!status.contains("restart")) return status;
+    for (Json& finding : status["restart"]["findings"]) finding = Json(at(finding, {"reason"}));
+    return status;
+  };
+  if (gist(written) != gist(now)) return News::State;
+  if (at(written, {"workloads"}).size() != at(now, {"workloads"}).size()) return News::State;
   // What the daemons use from one moment to the next is for Prometheus; their peak is news.
   const bool moved = has_moved(at(written, {"daemons", "peak"}), at(now, {"daemons", "peak"}), "") ||
                      has_moved(at(written, {"workloads"}), at(now, {"workloads"}), "");

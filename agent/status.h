@@ -4,7 +4,7 @@
 
 #include "agent/containers.h"
 #include "agent/daemons.h"
-#include "agent/standing.h"
+#include "agent/node_view.h"
 
 namespace tare::agent {
 
@@ -15,12 +15,12 @@ struct Samples {
 };
 
 /// A NodeReport's status, less its time.
-[[nodiscard]] Json build_status(const Condition& condition, const Samples& samples, const std::vector<k8s::Pod>& pods);
+[[nodiscard]] Json build_status(const NodeView& view, const Samples& samples, const std::vector<k8s::Pod>& pods);
 
 enum class News {
   None,
-  Usage,     ///< a measured figure has moved by more than a tenth
-  Standing,  ///< anything else, which the reporter may be waiting for
+  Usage,  ///< a measured figure has moved by more than a tenth
+  State,  ///< anything else, which the reporter may be waiting for
 };
 
 [[nodiscard]] News compare_status(const Json& written, const Json& now);

@@ -1,14 +1,16 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <filesystem>
 #include <functional>
+#include <thread>
 
 #include "cli/commands.h"
 #include "cli/diff.h"
 #include "cli/inputs.h"
 #include "cli/systemctl.h"
 #include "cli/terminal.h"
-#include "kubelet/change/transaction.h"
+#include "kubelet/change/node_client.h"
 
 namespace tare::cli {
 namespace {
@@ -17,15 +19,13 @@ using kubelet::Goal;
 using kubelet::Outcome;
 
 /// From the journal, once any earlier change is finished; absent if there is nothing to do.
-using ChooseGoal = std::function<std::optional<Goal>(const kubelet::Standing&)>;
+using ChooseGoal = std::function<std::optional<Goal>(const kubelet::Committed&)>;
 
 kubelet::Verifier::Limits read_limits(const Options& options) {
   const auto duration = [](const char* flag, const Json& text) {
     return document::Field(text, flag).parse(k8s::parse_duration);
   };
-  const kubelet::Verifier::Limits limits{duration("--timeout", options.timeout), duration("--settle", options.settle)};
-  if (limits.timeout <= limits.settle) throw std::invalid_argument("--timeout must be longer than --settle");
-  return limits;
+  return kubelet::checked({duration("--timeout", options.timeout), duration("--settle", options.settle)});
 }
 
 enum class Purpose { Apply, Hook, Rollback };
@@ -40,6 +40,18 @@ class NodeChange {
         limits_(read_limits(options)) {}
 
   Exit run(const ChooseGoal& choose) {
+    try {
+      return reach(choose);
+    } catch (const kubelet::Refusal& refusal) {
+      for (const kubelet::Finding& each : refusal.findings()) {
+        tell("refused", each.message + (concerns_pods(each.reason) ? ", or pass --force" : ""));
+      }
+      return Exit::Refused;
+    }
+  }
+
+ private:
+  Exit reach(const ChooseGoal& choose) {
     // A first look takes no lock and writes nothing, so a refusal, or a node in sync, is left just as it was.
     const kubelet::Journal journal = kubelet::load_journal(root_);
     if (options_.dry_run && journal.pending)
@@ -51,60 +63,87 @@ class NodeChange {
       if (options_.dry_run) return show(*proposal);
     }
 
-    auto transaction = kubelet::Transaction::begin(
-        {root_, systemd_, [this] { return observe(); }, [](std::string_view step) { tell("step", step); }, limits_});
+    auto transaction = begin();
     if (!transaction || must_leave_to_guard(*transaction)) return step_aside();
-    if (transaction->journal().pending) {
-      access_.emplace(options_, read_node_kubelet(options_, root_, {}));
-      const auto earlier = transaction->recover(!options_.no_restart, purpose_ != Purpose::Rollback);
-      const bool is_undone = earlier && earlier->kind != Outcome::Kind::Applied;
+    if (const auto earlier = transaction->recover(!options_.no_restart, purpose_ != Purpose::Rollback)) {
+      if (earlier->kind == Outcome::Kind::RollbackFailed)
+        tell("earlier change", "rollback failed: " + earlier->message);
+      const bool is_undone = earlier->kind == Outcome::Kind::RolledBack || earlier->kind == Outcome::Kind::NotApplied;
       if (is_undone) tell("earlier change", "undone: " + earlier->message);
-      if (transaction->journal().pending) return Exit::Failed;
+      for (const std::string& note : earlier->notes) tell("warning", note);
+      if (transaction->journal().pending || earlier->kind == Outcome::Kind::RollbackFailed) return Exit::Failed;
       if (is_undone && purpose_ == Purpose::Rollback && !options_.original) {
-        transaction->amend([](kubelet::Journal& edited) { edited.standing.held = true; });
-        return earlier->kind == Outcome::Kind::Failed ? Exit::Failed : report("Applied", "undid the unfinished change");
+        transaction->amend([](kubelet::Journal& edited) { edited.committed.held = true; });
+        return report("Applied", "undid the unfinished change");
       }
     }
     const auto proposal = propose(transaction->journal(), choose);
     if (!proposal) return Exit::Done;
-    if (!proposal->in_sync) return change(*transaction, *proposal);
+    if (!proposal->in_sync) return change(*transaction, *proposal, choose);
     if (has_news(transaction->journal(), *proposal)) {
       transaction->amend([&](kubelet::Journal& edited) {
-        edited.standing = proposal->change.result;
+        edited.committed = proposal->change.result;
         edited.failure.reset();
       });
-      transaction->remove_idle_guard();
+      transaction->remove_idle_guard(proposal->change.spares_reload);
     }
     return report_in_sync();
   }
 
- private:
+  std::optional<kubelet::Transaction> begin() {
+    if (!access_) access_.emplace(options_, find_kubelet(options_, root_));
+    node_.emplace(root_, access_->client.get(), access_->node);
+    const kubelet::CordonNote note{access_->node,
+                                   options_.kubeconfig.empty() ? "" : std::filesystem::absolute(options_.kubeconfig),
+                                   options_.context};
+    const kubelet::Surroundings world{root_,   systemd_, *node_, [](std::string_view step) { tell("step", step); },
+                                      limits_, {},       note,   "/proc/self/exe"};
+    // The guard takes the lock for a moment, every few seconds, while a dead Tare's cordon is there.
+    for (int tries = kubelet::Guard(root_, systemd_).cordon_note() ? 8 : 0; tries > 0; --tries) {
+      if (auto transaction = kubelet::Transaction::begin(world)) return transaction;
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    return kubelet::Transaction::begin(world);
+  }
+
   std::optional<kubelet::Proposal> propose(const kubelet::Journal& journal, const ChooseGoal& choose) {
-    const kubelet::Standing& standing = journal.standing;
-    const auto goal = choose(standing);
+    const auto goal = choose(journal.committed);
     if (!goal) return std::nullopt;
     const kubelet::KubeletState state = read_node_kubelet(options_, root_, journal);
     kind_ = goal->kind;
-    is_running_ = state.installation.process.has_value();
-    access_.emplace(options_, state);
-    const kubelet::Manner manner{!options_.no_restart, options_.force};
+    if (!access_) access_.emplace(options_, state);
+    const kubelet::Manner manner{!options_.no_restart, options_.force, options_.accept_pending_edits};
+    const kubelet::EditPlan edit = kubelet::plan_edit(state, *goal, systemd_);
+    const auto decide_with = [&](kubelet::ClusterView view) {
+      kubelet::Facts facts = kubelet::read_facts(state, std::move(view));
+      if (manner.restart) kubelet::ask_about_unit(facts, systemd_);
+      loaded_ = facts.loaded;
+      return kubelet::decide(facts, edit, journal.committed, *goal, manner, k8s::now());
+    };
     // At boot the API server may be a pod of this very kubelet, so it is asked only if the answer matters.
-    auto proposal = kubelet::propose(state, standing, *goal, manner, {}, systemd_);
-    const bool needs_pods = proposal.refusal && proposal.refusal->reason() == "PodsUnknown";
-    if (needs_pods || (is_running_ && !proposal.in_sync)) {
-      proposal = kubelet::propose(state, standing, *goal, manner, access_->view(), systemd_);
-    }
+    auto proposal = decide_with({});
+    const bool needs_pods = proposal.refusal && proposal.refusal->reason() == kubelet::Reason::PodsUnknown;
+    if (needs_pods || (state.installation.process && !proposal.in_sync)) proposal = decide_with(access_->view());
     if (!proposal.refusal) return proposal;
-    const kubelet::Refusal& refusal = *proposal.refusal;
-    if (refusal.reason() == "LeavesNothing") throw std::invalid_argument(refusal.what());
-    if (!refusal.reason().starts_with("Pods")) throw kubelet::Refusal(refusal);
-    throw kubelet::Refusal("PodsWouldNotFit", fmt::format("{} or pass --force", refusal.what()));
+    if (proposal.refusal->reason() == kubelet::Reason::LeavesNothing)
+      throw std::invalid_argument(proposal.refusal->what());
+    throw kubelet::Refusal(*proposal.refusal);
+  }
+
+  // Only a later look at the same kubelet needs it, so it is not worth failing for.
+  void save_loaded(const kubelet::Journal& journal, bool reads_again) {
+    try {
+      if (reads_again) loaded_ = kubelet::read_facts(read_node_kubelet(options_, root_, journal), {}).loaded;
+      if (loaded_) kubelet::save_loaded_record(root_, *loaded_);
+    } catch (const std::exception& error) {
+      tell("note", fmt::format("could not note what the kubelet has loaded: {}", error.what()));
+    }
   }
 
   // The files are right, but the journal must still learn that a hold has ended or begun, or whose values they now are.
   [[nodiscard]] bool has_news(const kubelet::Journal& journal, const kubelet::Proposal& proposal) const {
-    const kubelet::Standing& now = journal.standing;
-    const kubelet::Standing& next = proposal.change.result;
+    const kubelet::Committed& now = journal.committed;
+    const kubelet::Committed& next = proposal.change.result;
     const bool is_another_policy =
         now.applied && next.applied &&
         (now.applied->revision != next.applied->revision || now.applied->max_pods != next.applied->max_pods);
@@ -125,10 +164,6 @@ class NodeChange {
     return is_hook ? Exit::Done : Exit::Refused;
   }
 
-  [[nodiscard]] kubelet::Observation observe() const {
-    return access_ ? kubelet::observe(root_, access_->client.get(), access_->node) : kubelet::Observation();
-  }
-
   [[nodiscard]] Exit report(std::string_view result, const std::string& text) const {
     options_.output == "json" ? print_json({{"result", result}, {"message", text}}) : print(text + "\n");
     return Exit::Done;
@@ -143,19 +178,39 @@ class NodeChange {
   static Exit show(const kubelet::Proposal& proposal) {
     for (const kubelet::FileChange& file : proposal.change.files) print(unified_diff(file));
     for (const std::string& warning : proposal.warnings) tell("warning", warning);
-    if (!proposal.change.unit.empty()) tell("note", "this would restart " + proposal.change.unit);
+    if (!proposal.change.unit.empty())
+      tell("note", fmt::format("this would {}restart {}", proposal.change.cordons ? "cordon the node and " : "",
+                               proposal.change.unit));
     return Exit::Done;
   }
 
-  Exit change(kubelet::Transaction& transaction, const kubelet::Proposal& proposal) {
+  [[nodiscard]] Exit report_failure(const Outcome& outcome) const {
+    if (outcome.refusal) throw kubelet::Refusal(*outcome.refusal);
+    const bool rolled_back = outcome.kind == Outcome::Kind::RolledBack;
+    const bool is_stranded = outcome.kind == Outcome::Kind::RollbackFailed;
+    tell(rolled_back ? "rolled back" : is_stranded ? "ROLLBACK FAILED" : "error", outcome.message);
+    if (is_stranded) tell("note", "this node needs a person: see `journalctl -u kubelet` and `tare check`");
+    if (options_.output == "json" && (rolled_back || is_stranded)) {
+      print_json({{"result", rolled_back ? "RolledBack" : "RollbackFailed"}, {"message", outcome.message}});
+    }
+    return rolled_back ? Exit::RolledBack : Exit::Failed;
+  }
+
+  Exit change(kubelet::Transaction& transaction, const kubelet::Proposal& proposal, const ChooseGoal& choose) {
     static_cast<void>(std::signal(SIGHUP, SIG_IGN));  // a dropped SSH connection must not end it
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     for (const std::string& warning : proposal.warnings) tell("warning", warning);
     tell("change", proposal.change.summary);
-    const Outcome outcome = transaction.run(proposal.change);
-    if (outcome.kind != Outcome::Kind::Applied) {
-      const bool rolled_back = outcome.kind == Outcome::Kind::RolledBack;
-      tell(rolled_back ? "rolled back" : "error", outcome.message);
-      return rolled_back ? Exit::RolledBack : Exit::Failed;
+    save_loaded(transaction.journal(), false);
+    const Outcome outcome = transaction.run(proposal.change, [&] {
+      node_.value().await_bound_pods({});
+      return propose(transaction.journal(), choose).value().change;
+    });
+    if (!proposal.change.unit.empty()) save_loaded(transaction.journal(), true);
+    for (const std::string& note : outcome.notes) tell("warning", note);
+    if (outcome.kind != Outcome::Kind::Applied) return report_failure(outcome);
+    for (const kubelet::CgroupLimit& limit : proposal.change.limits_on_confirm) {
+      if (outcome.notes.empty()) tell("note", fmt::format("set {} back to {}", limit.file, limit.value));
     }
     std::vector<std::string> paths;
     for (const kubelet::FileChange& file : proposal.change.files) paths.push_back(file.path);
@@ -171,7 +226,8 @@ class NodeChange {
   kubelet::Verifier::Limits limits_;
   std::optional<NodeAccess> access_;
   Goal::Kind kind_ = Goal::Kind::Apply;
-  bool is_running_ = false;
+  std::optional<kubelet::NodeClient> node_;
+  std::optional<kubelet::Loaded> loaded_;
 };
 
 bool runs_before_the_kubelet(const posix::Root& root) {
@@ -184,24 +240,24 @@ Exit run_apply(const Options& options) {
   const bool is_hook = options.hook || (options.no_restart && runs_before_the_kubelet(posix::Root(options.host_root)));
   std::optional<Goal> chosen;  // read once: the policy may come from standard input
   if (!is_hook) chosen = chosen_goal(options, kubelet::Actor::Command);
-  return NodeChange(options, is_hook ? Purpose::Hook : Purpose::Apply).run([&](const kubelet::Standing& standing) {
+  return NodeChange(options, is_hook ? Purpose::Hook : Purpose::Apply).run([&](const kubelet::Committed& committed) {
     // The hook's own policy holds only until someone else has changed the node, or rolled it back.
-    if (is_hook && standing.applied && (standing.held || standing.applied->by != kubelet::Actor::Hook)) {
-      return standing_goal(*standing.applied);
+    if (is_hook && committed.applied && (committed.held || committed.applied->by != kubelet::Actor::Hook)) {
+      return repair_goal(*committed.applied);
     }
     if (!chosen) chosen = chosen_goal(options, kubelet::Actor::Hook);
-    const bool is_again = is_hook && standing.applied && standing.applied->revision == chosen->record.revision;
+    const bool is_again = is_hook && committed.applied && committed.applied->revision == chosen->record.revision;
     chosen->kind = is_again ? Goal::Kind::Repair : Goal::Kind::Apply;
     return *chosen;
   });
 }
 
 Exit run_rollback(const Options& options) {
-  return NodeChange(options, Purpose::Rollback).run([&](const kubelet::Standing& standing) -> std::optional<Goal> {
-    if (options.original && standing.applied) return kubelet::original_goal(kubelet::Actor::Command);
-    if (!options.original && standing.previous) return kubelet::rollback_goal(*standing.previous);
-    tell("note", standing.owned.empty() ? "Tare has no change on this node; nothing to do"
-                                        : "the last change is undone already; --original undoes all of them");
+  return NodeChange(options, Purpose::Rollback).run([&](const kubelet::Committed& committed) -> std::optional<Goal> {
+    if (options.original && committed.applied) return kubelet::original_goal(kubelet::Actor::Command);
+    if (!options.original && committed.previous) return kubelet::rollback_goal(*committed.previous);
+    tell("note", committed.owned.empty() ? "Tare has no change on this node; nothing to do"
+                                         : "the last change is undone already; --original undoes all of them");
     return std::nullopt;
   });
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kubelet/change/file_change.h"
+#include "kubelet/discover/file_change.h"
 
 namespace tare::cli {
 

@@ -40,7 +40,7 @@ reservation::Policy read_named_policy(const std::string& name) {
 Subject read_this_machine(const Options& options) {
   const posix::Root root(options.host_root);
   try {
-    const kubelet::KubeletState state = read_node_kubelet(options, root, kubelet::load_journal(root));
+    const kubelet::KubeletState state = read_node_kubelet(options, root, read_journal_or_warn(root));
     return {state.machine, state.original.values};
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::permission_denied) throw;
@@ -77,7 +77,7 @@ kubelet::Goal chosen_goal(const Options& options, kubelet::Actor by) {
   return goal;
 }
 
-kubelet::Goal standing_goal(const kubelet::Applied& applied) {
+kubelet::Goal repair_goal(const kubelet::Applied& applied) {
   return {kubelet::Goal::Kind::Repair, api::read_values(document::Field(applied.policy), applied.name), applied};
 }
 
@@ -100,9 +100,25 @@ Subject load_subject(const Options& options) {
   return subject;
 }
 
+kubelet::Journal read_journal_or_warn(const posix::Root& root) {
+  try {
+    return kubelet::load_journal(root);
+  } catch (const kubelet::DamagedJournal& error) {
+    tell("warning", fmt::format("{}; going by the kubelet's files alone", error.what()));
+    return {};
+  }
+}
+
 kubelet::KubeletState read_node_kubelet(const Options& options, const posix::Root& root,
                                         const kubelet::Journal& journal) {
-  return kubelet::read_kubelet_state(root, {options.kubelet_config, options.kubelet_config_dir}, journal);
+  return kubelet::read_kubelet_state(root, {options.kubelet_config, options.kubelet_config_dir}, journal.own_writes());
+}
+
+kubelet::KubeletState find_kubelet(const Options& options, const posix::Root& root) {
+  const kubelet::Files files(root);
+  const kubelet::Hints hints{options.kubelet_config, options.kubelet_config_dir};
+  return {.installation = kubelet::find_installation(files, hints, kubelet::find_kubelet_process(root)),
+          .original_files = files};
 }
 
 NodeAccess::NodeAccess(const Options& options, const kubelet::KubeletState& state)

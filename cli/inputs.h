@@ -16,7 +16,7 @@ namespace tare::cli {
 [[nodiscard]] kubelet::Goal chosen_goal(const Options& options, kubelet::Actor by);
 
 /// The policy that the node already has, computed again.
-[[nodiscard]] kubelet::Goal standing_goal(const kubelet::Applied& applied);
+[[nodiscard]] kubelet::Goal repair_goal(const kubelet::Applied& applied);
 
 /// A machine to plan for, and its kubelet as it was before Tare.
 struct Subject {
@@ -27,8 +27,14 @@ struct Subject {
 /// With both --cpus and --memory nothing is read from this machine.
 [[nodiscard]] Subject load_subject(const Options& options);
 
+/// For a command that changes nothing, a damaged journal counts as none.
+[[nodiscard]] kubelet::Journal read_journal_or_warn(const posix::Root& root);
+
 [[nodiscard]] kubelet::KubeletState read_node_kubelet(const Options& options, const posix::Root& root,
                                                       const kubelet::Journal& journal);
+
+/// Only how the kubelet is started, which is enough for NodeAccess and holds even if its files are broken.
+[[nodiscard]] kubelet::KubeletState find_kubelet(const Options& options, const posix::Root& root);
 
 /// The API server as the node reaches it: with the kubelet's own kubeconfig, unless --kubeconfig names another.
 struct NodeAccess {

@@ -15,14 +15,15 @@ using rollout::State;
 
 std::pair<State, std::string> judge(const kubelet::Journal& journal, const kubelet::Goal& goal,
                                     const kubelet::Proposal& proposal) {
-  const kubelet::Standing& standing = journal.standing;
+  const kubelet::Committed& committed = journal.committed;
+  if (journal.failure && journal.failure->rollback_failed) return {State::Failed, journal.failure->message};
   if (journal.pending) return {State::Applying, "a change is unfinished: " + journal.pending->summary};
   if (proposal.in_sync) return {State::InSync, ""};
   if (journal.failure && journal.failure->revision == goal.record.revision)
     return {State::Failed, journal.failure->message};
   if (proposal.refusal) return {State::Blocked, proposal.refusal->what()};
   if (proposal.change.files.empty()) return {State::Pending, "the files are right, and the kubelet needs a restart"};
-  if (standing.applied && standing.applied->revision == goal.record.revision) {
+  if (committed.applied && committed.applied->revision == goal.record.revision) {
     return {State::Drifted, "something undid Tare's change"};
   }
   return {State::Pending, ""};
@@ -72,18 +73,18 @@ Json origins_of(const kubelet::Configuration& current) {
 
 Exit run_status(const Options& options) {
   const posix::Root root(options.host_root);
-  const kubelet::Journal journal = kubelet::load_journal(root);
-  const auto& applied = journal.standing.applied;
+  const kubelet::Journal journal = read_journal_or_warn(root);
+  const auto& applied = journal.committed.applied;
   const bool has_own = applied && !applied->policy.is_null();
   const kubelet::Goal goal =
-      has_own && !chooses_values(options) ? standing_goal(*applied) : chosen_goal(options, kubelet::Actor::Command);
+      has_own && !chooses_values(options) ? repair_goal(*applied) : chosen_goal(options, kubelet::Actor::Command);
   const kubelet::KubeletState found = read_node_kubelet(options, root, journal);
   const kubelet::Installation& kubelet = found.installation;
 
-  const Systemctl systemd(root);
+  Systemctl systemd(root);
   const auto view = kubelet.process ? NodeAccess(options, found).view() : kubelet::ClusterView();
-  const kubelet::Proposal proposal =
-      kubelet::propose(found, journal.standing, goal, {.restart = root.is_own(), .force = !view.pods}, view, systemd);
+  const kubelet::Proposal proposal = kubelet::propose(kubelet::read_facts(found, view), journal.committed, goal,
+                                                      {.restart = root.is_own(), .force = !view.pods}, systemd);
   const auto [state, why] = judge(journal, goal, proposal);
   const reservation::Accounts current = reservation::account(found.machine, found.running.values);
 
@@ -94,7 +95,7 @@ Exit run_status(const Options& options) {
                 {"planned", api::write_accounts(proposal.plan.accounts, proposal.plan.policy)},
                 {"settings", origins_of(found.running)},
                 {"editedSinceStart", found.edited},
-                {"rolledBack", journal.standing.held},
+                {"rolledBack", journal.committed.held},
                 {"kubelet",
                  {{"running", kubelet.process.has_value()},
                   {"unit", kubelet.unit},
@@ -116,7 +117,7 @@ Exit run_status(const Options& options) {
   }
   if (kubelet.process && !view.pods && !proposal.in_sync)
     tell("note", "whether the pods would fit is unknown: " + view.error);
-  if (journal.standing.held) tell("note", "rolled back by hand; the agent waits for `tare apply` or `tare approve`");
+  if (journal.committed.held) tell("note", "rolled back by hand; the agent waits for `tare apply` or `tare approve`");
   return Exit::Done;
 }
 

@@ -12,10 +12,18 @@ std::optional<std::string> Systemctl::obstacle() const {
   return std::nullopt;
 }
 
-void Systemctl::systemctl(std::vector<std::string> arguments) const {
+std::string Systemctl::systemctl(std::vector<std::string> arguments) const {
   if (const auto why = obstacle()) throw std::runtime_error(*why);
   arguments.insert(arguments.begin(), "systemctl");
-  posix::run_program(arguments, std::chrono::minutes(1));
+  return posix::run_program(arguments, std::chrono::minutes(1));
+}
+
+bool Systemctl::needs_reload(const std::string& unit) const {
+  return systemctl({"show", "--property=NeedDaemonReload", "--", unit}).starts_with("NeedDaemonReload=yes");
+}
+
+void Systemctl::set_property(const std::string& unit, const std::string& name, const std::string& value) {
+  systemctl({"set-property", "--runtime", "--", unit, name + "=" + value});
 }
 
 void Systemctl::reload() { systemctl({"daemon-reload"}); }

@@ -75,8 +75,12 @@ std::vector<std::int64_t> ContainerCgroup::processes() const {
 Cgroups::Cgroups(posix::Root root)
     : root_(std::move(root)), v2_(posix::exists(root_.kernel_path("/sys/fs/cgroup/cgroup.controllers"))) {}
 
+std::string Cgroups::location(std::string_view controller, std::string_view path) const {
+  return v2_ ? fmt::format("/sys/fs/cgroup/{}", path) : fmt::format("/sys/fs/cgroup/{}/{}", controller, path);
+}
+
 std::string Cgroups::folder(std::string_view controller, std::string_view path) const {
-  return root_.kernel_path(fmt::format("/sys/fs/cgroup/{}/{}", v2_ ? "." : controller, path));
+  return root_.kernel_path(location(controller, path));
 }
 
 std::string Cgroups::read(std::string_view controller, std::string_view path, std::string_view name) const {
@@ -113,12 +117,26 @@ Usage Cgroups::usage(std::string_view path) const {
   return usage;
 }
 
-Usage Cgroups::charged(std::string_view path) const {
-  Usage found = usage(path);
+Charge Cgroups::charged(std::string_view path) const {
+  const Usage found = usage(path);
+  if (!found.memory) return {.tasks = found.tasks};
   const auto total = posix::to_integer(read("memory", path, v2_ ? "memory.current" : "memory.usage_in_bytes"));
-  if (found.memory && total)
-    found.kernel_memory = std::max(Bytes{*total} - found.memory->held() - found.memory->cache, Bytes{});
-  return found;
+  const Bytes kernel = std::max(Bytes{total.value_or(0)} - found.memory->held() - found.memory->cache, Bytes{});
+  return {found.memory->working_set() + kernel, found.tasks};
+}
+
+std::vector<std::string> Cgroups::missing_controllers(std::string_view path) const {
+  const auto has = [&](std::string_view cgroup, std::string_view controller) {
+    if (!v2_) return posix::is_folder(folder(controller, cgroup));
+    const std::string list = posix::read_file(folder("", cgroup) + "/cgroup.controllers").value_or("");
+    const auto names = posix::split(list, " \n");
+    return std::find(names.begin(), names.end(), controller) != names.end();
+  };
+  std::vector<std::string> missing;
+  for (const char* controller : {"cpu", "cpuacct", "cpuset", "memory", "pids", "hugetlb", "systemd"}) {
+    if (has("", controller) && !has(path, controller)) missing.emplace_back(controller);
+  }
+  return missing;
 }
 
 std::optional<Pids> Cgroups::pid_limit(std::string_view path) const {

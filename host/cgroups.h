@@ -19,7 +19,12 @@ struct Usage {
   std::optional<MemoryUse> memory;
   std::optional<std::chrono::microseconds> cpu;
   std::optional<Pids> tasks;
-  Bytes kernel_memory;  ///< zero unless it was asked for
+};
+
+/// What counts against a cgroup's limits.
+struct Charge {
+  std::optional<Bytes> memory;  ///< the working set, and the kernel's memory on the group's behalf
+  std::optional<Pids> tasks;
 };
 
 /// One container's memory cgroup. It holds the folder open, so a path that is used again is never misread.
@@ -41,14 +46,19 @@ class Cgroups {
  public:
   explicit Cgroups(posix::Root root);
 
+  [[nodiscard]] bool is_v2() const { return v2_; }
+  /// Where a cgroup's files of one controller are, as the machine sees it.
+  [[nodiscard]] std::string location(std::string_view controller, std::string_view path) const;
+  /// The controllers that the top of the tree has, of those that a kubelet uses, and that `path` lacks.
+  [[nodiscard]] std::vector<std::string> missing_controllers(std::string_view path) const;
+
   /// The parent of every pod; absent until a kubelet has run.
   [[nodiscard]] std::optional<std::string> pods() const;
   /// The cgroup of a systemd service.
   [[nodiscard]] std::optional<std::string> service(std::string_view unit) const;
 
   [[nodiscard]] Usage usage(std::string_view path) const;
-  /// With the kernel's memory on the group's behalf, which counts against the group's limit.
-  [[nodiscard]] Usage charged(std::string_view path) const;
+  [[nodiscard]] Charge charged(std::string_view path) const;
   /// Absent if there is none, or it cannot be read.
   [[nodiscard]] std::optional<Pids> pid_limit(std::string_view path) const;
   /// The time for which some task waited for memory, where the kernel has PSI.

@@ -7,13 +7,14 @@
 
 namespace tare::host {
 
-/// A file system. What is unknown is zero.
-struct Disk {
-  struct Room {
-    std::int64_t total = 0;
-    std::int64_t free = 0;
-  };
+/// How much there is of something, and how much of that is free. What is unknown is zero.
+struct Room {
+  std::int64_t total = 0;
+  std::int64_t free = 0;
+};
 
+/// A file system.
+struct Disk {
   Room bytes;
   Room inodes;
 };

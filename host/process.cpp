@@ -23,13 +23,6 @@ bool is_the_machines_own(std::string_view status, std::string_view cgroup) {
          cgroup.find("kubepods") == std::string_view::npos;
 }
 
-std::chrono::system_clock::time_point boot_time(const posix::Root& root) {
-  std::string uptime = posix::read_file(root.kernel_path("/proc/uptime")).value_or("");
-  uptime.resize(std::min(uptime.find(' '), uptime.size()));
-  std::erase(uptime, '.');
-  return std::chrono::system_clock::now() - Ticks(posix::to_integer(uptime).value_or(0));
-}
-
 }  // namespace
 
 std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name) {
@@ -58,7 +51,7 @@ std::optional<Process> find_daemon(const posix::Root& root, const std::vector<st
     if (process.arguments.empty()) continue;
     process.id = {*pid, stat->start_ticks};
     process.service = parse_service(cgroup);
-    process.started_at = boot_time(root) + Ticks(stat->start_ticks);
+    process.started_at = std::chrono::system_clock::now() - uptime(root) + Ticks(stat->start_ticks);
     if (!best || rank(process) < rank(*best)) best = std::move(process);
   }
   return best;
@@ -74,6 +67,13 @@ std::string own_service(const posix::Root& root) { return parse_service(process_
 
 std::string boot_id(const posix::Root& root) {
   return std::string(posix::trim(process_file(root, "sys", "kernel/random/boot_id")));
+}
+
+std::chrono::milliseconds uptime(const posix::Root& root) {
+  std::string text = posix::read_file(root.kernel_path("/proc/uptime")).value_or("");
+  text.resize(std::min(text.find(' '), text.size()));
+  std::erase(text, '.');
+  return Ticks(posix::to_integer(text).value_or(0));
 }
 
 }  // namespace tare::host

@@ -42,4 +42,6 @@ struct Process {
 
 [[nodiscard]] std::string boot_id(const posix::Root& root);
 
+[[nodiscard]] std::chrono::milliseconds uptime(const posix::Root& root);
+
 }  // namespace tare::host

@@ -55,6 +55,17 @@ std::optional<std::int64_t> parse_cpu_list(std::string_view text) {
   return count > 0 ? std::optional(count) : std::nullopt;
 }
 
+std::set<std::int64_t> parse_cpu_set(std::string_view text) {
+  constexpr std::int64_t kMostCpus = 8192;  // of any kernel
+  std::set<std::int64_t> cpus;
+  if (parse_cpu_list(text).value_or(kMostCpus + 1) > kMostCpus) return cpus;
+  for (const auto piece : split(posix::trim(text), ",")) {
+    const auto [first, last] = to_pair(piece, '-', 10).value();
+    for (std::int64_t cpu = first; cpu <= last; ++cpu) cpus.insert(cpu);
+  }
+  return cpus;
+}
+
 std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   // The name may hold anything, brackets too.
   const auto name_end = text.rfind(')');

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ namespace tare::host {
 
 /// How many CPUs a list such as "0-3,8-11" names.
 [[nodiscard]] std::optional<std::int64_t> parse_cpu_list(std::string_view text);
+
+/// Which; none if it is no such list.
+[[nodiscard]] std::set<std::int64_t> parse_cpu_set(std::string_view text);
 
 struct ProcessStat {
   bool is_zombie = false;

@@ -32,18 +32,6 @@ std::optional<std::int64_t> read_pid_capacity(const posix::Root& root) {
   return pids ? pids : threads;
 }
 
-Bytes read_huge_pages(const posix::Root& root) {
-  constexpr std::string_view kFolder = "/sys/kernel/mm/hugepages";
-  Bytes total;
-  for (const std::string& name : posix::list_folder(root.kernel_path(kFolder))) {
-    const auto words = posix::split(name, "-k");  // hugepages-2048kB
-    const auto size = words.size() > 1 ? posix::to_integer(words[1]) : std::nullopt;
-    const auto count = posix::to_integer(kernel_text(root, fmt::format("{}/{}/nr_hugepages", kFolder, name)));
-    total += Bytes{size.value_or(0) * kKi * count.value_or(0)};
-  }
-  return total;
-}
-
 }  // namespace
 
 reservation::Machine read_totals(const posix::Root& root, std::string_view kubelet_folder) {
@@ -57,8 +45,22 @@ reservation::Machine read_totals(const posix::Root& root, std::string_view kubel
   machine.capacity[Resource::Pid] = read_pid_capacity(root);
   if (const auto bytes = read_disk(root, kubelet_folder).bytes.total; bytes > 0)
     machine.capacity[Resource::Storage] = bytes;
-  machine.huge_pages = read_huge_pages(root);
+  for (const auto& [name, bytes] : read_huge_page_sizes(root.kernel_path(kHugePagesFolder))) {
+    machine.huge_pages += Bytes{bytes};
+  }
   return machine;
+}
+
+std::map<std::string, std::int64_t> read_huge_page_sizes(const std::string& folder) {
+  std::map<std::string, std::int64_t> totals;
+  for (const std::string& name : posix::list_folder(folder)) {
+    const auto words = posix::split(name, "-k");  // hugepages-2048kB
+    const auto size = (words.size() > 1 ? posix::to_integer(words[1]).value_or(0) : 0) * kKi;
+    const auto count =
+        posix::to_integer(posix::read_file(fmt::format("{}/{}/nr_hugepages", folder, name)).value_or(""));
+    totals["hugepages-" + reservation::format_amount(Resource::Memory, size)] = size * count.value_or(0);
+  }
+  return totals;
 }
 
 }  // namespace tare::host

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 
 #include "posix/root.h"
@@ -10,5 +12,10 @@ namespace tare::host {
 /// The capacity that a kubelet would report. Storage is that of the file system that holds `kubelet_folder`.
 /// Throws std::invalid_argument if the CPUs or the memory cannot be read; other totals may be unknown.
 [[nodiscard]] reservation::Machine read_totals(const posix::Root& root, std::string_view kubelet_folder);
+
+inline constexpr std::string_view kHugePagesFolder = "/sys/kernel/mm/hugepages";
+
+/// The bytes in huge pages of each size, by the resource's name, from that folder or a NUMA node's.
+[[nodiscard]] std::map<std::string, std::int64_t> read_huge_page_sizes(const std::string& folder);
 
 }  // namespace tare::host

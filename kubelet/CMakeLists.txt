@@ -1,2 +1,5 @@
-tare_folder(kubelet tare_k8s_objects tare_host tare_k8s_client)
-tare_embed(tare_kubelet guard.inc "${CMAKE_CURRENT_SOURCE_DIR}/change/guard.sh")
+# Each uses only those before it.
+foreach(folder discover preflight change)
+  add_subdirectory(${folder})
+endforeach()
+add_library(tare_kubelet ALIAS tare_kubelet_change)

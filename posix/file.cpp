@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -28,6 +30,14 @@ std::optional<struct stat> status_of(const std::string& path) {
   if (::stat(path.c_str(), &status) == 0) return status;
   if (!means_absent(errno)) fail("look at", path);
   return std::nullopt;
+}
+
+std::optional<std::chrono::system_clock::time_point> time_in(const std::string& path, timespec stat::*which) {
+  const auto status = status_of(path);
+  if (!status) return std::nullopt;
+  const timespec& time = (*status).*which;
+  return std::chrono::system_clock::time_point(std::chrono::seconds(time.tv_sec) +
+                                               std::chrono::nanoseconds(time.tv_nsec));
 }
 
 void sync_parent(const std::string& path) {
@@ -123,10 +133,24 @@ bool is_folder(const std::string& path) {
 }
 
 std::optional<std::chrono::system_clock::time_point> modified_at(const std::string& path) {
+  return time_in(path, &stat::st_mtim);
+}
+
+std::optional<std::chrono::system_clock::time_point> changed_at(const std::string& path) {
+  return time_in(path, &stat::st_ctim);
+}
+
+std::string identity_of(const std::string& path) {
   const auto status = status_of(path);
-  if (!status) return std::nullopt;
-  return std::chrono::system_clock::time_point(std::chrono::seconds(status->st_mtim.tv_sec) +
-                                               std::chrono::nanoseconds(status->st_mtim.tv_nsec));
+  if (!status) return "";
+  return fmt::format("{}:{}:{}.{}", status->st_dev, status->st_ino, status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+}
+
+bool have_same_bytes(const std::string& a, const std::string& b) {
+  std::ifstream first(a, std::ios::binary);
+  std::ifstream second(b, std::ios::binary);
+  using Bytes = std::istreambuf_iterator<char>;
+  return first && second && std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
 }
 
 bool can_create(const std::string& path) {
@@ -165,6 +189,23 @@ void replace_file(const std::string& path, std::string_view text, unsigned mode_
     throw;
   }
   sync_parent(path);
+}
+
+void copy_program(const std::string& from, const std::string& to) {
+  remove_leftover(to);
+  const Descriptor source(::open(from.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!source) fail("read", from);
+  const Descriptor copy(::open(staging_path(to).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700));
+  ssize_t sent = copy ? 1 : -1;
+  while (sent > 0) sent = ::sendfile(copy.get(), source.get(), nullptr, kMaxFileBytes);
+  if (sent < 0 || ::fsync(copy.get()) != 0) fail("write", to);
+  rename_file(staging_path(to), to);
+}
+
+void write_kernel_file(const std::string& path, std::string_view text) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  if (!file) fail("write", path);
+  write_all(file.get(), text, path);
 }
 
 bool rename_file(const std::string& from, const std::string& to) {

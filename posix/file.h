@@ -29,6 +29,14 @@ inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 [[nodiscard]] bool is_folder(const std::string& path);
 [[nodiscard]] std::optional<std::chrono::system_clock::time_point> modified_at(const std::string& path);
 
+/// When anything of the file last changed. Unlike `modified_at`, `cp -p` and `mv` cannot set this back.
+[[nodiscard]] std::optional<std::chrono::system_clock::time_point> changed_at(const std::string& path);
+
+/// Differs for another file, and after any write. Empty if the file is absent.
+[[nodiscard]] std::string identity_of(const std::string& path);
+/// Whether both exist and hold the same bytes. It reads them a block at a time.
+[[nodiscard]] bool have_same_bytes(const std::string& a, const std::string& b);
+
 /// Whether a file could be created at `path`, with any folders above it that are missing.
 [[nodiscard]] bool can_create(const std::string& path);
 
@@ -38,6 +46,12 @@ inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 
 /// Readers see the old bytes or the new. An existing file keeps its owner, mode and extended attributes.
 void replace_file(const std::string& path, std::string_view text, unsigned mode_if_new = 0644);
+
+/// The same for a program that is too large to hold in memory.
+void copy_program(const std::string& from, const std::string& to);
+
+/// Writes in place, as the kernel's files need.
+void write_kernel_file(const std::string& path, std::string_view text);
 
 /// False if `from` does not exist, so that of two processes that race for a file exactly one wins.
 bool rename_file(const std::string& from, const std::string& to);

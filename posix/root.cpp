@@ -23,6 +23,12 @@ Root::Root(const std::string& folder) {
   if (prefix_ == "/") prefix_.clear();
 }
 
+std::optional<Root> Root::whole() const {
+  Root all = *this;
+  if (!is_own()) all.prefix_ += "/proc/1/root";
+  return ::access((all.prefix_ + "/").c_str(), X_OK) == 0 ? std::optional(all) : std::nullopt;
+}
+
 std::string Root::follow(std::string_view path) const {
   constexpr int kMaxLinks = 40;
   std::vector<std::string> todo;

@@ -13,6 +13,10 @@ class Root {
   /// Throws std::invalid_argument unless `folder` is one.
   explicit Root(const std::string& folder = "/");
 
+  /// The same machine as its first process sees it, with the folders that are not mounted below this root. Absent
+  /// without the right to look there.
+  [[nodiscard]] std::optional<Root> whole() const;
+
   /// `path` with every symbolic link followed as the machine would: none leads out of the root.
   [[nodiscard]] std::string follow(std::string_view path) const;
 

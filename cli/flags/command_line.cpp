@@ -6,7 +6,7 @@
 #include "cli/flags/shared.h"
 #include "cli/manual.h"
 #include "cli/terminal.h"
-#include "kubelet/change/refusal.h"
+#include "kubelet/discover/refusal.h"
 #include "reservation/presets.h"
 
 namespace tare::cli {

@@ -15,7 +15,8 @@ void add_change(CLI::App& app, Options& o) {
   add_node(app, o);
   app.add_flag("--dry-run", o.dry_run, "Print the diff and change nothing");
   app.add_flag("--no-restart", o.no_restart, "End after the write");
-  app.add_flag("--force", o.force, "Skip the check that the pods still fit; never any other check");
+  app.add_flag("--force", o.force, "Go on although pods would not survive; skips no other check");
+  app.add_flag("--accept-pending-edits", o.accept_pending_edits, "Let the restart load what others have changed");
   add_text(app, "--timeout", o.timeout, "TIME", "Roll back what is not verified by then (default 120s)");
   add_text(app, "--settle", o.settle, "TIME", "How long the new kubelet must stay up (default 10s)");
 }
@@ -31,6 +32,14 @@ std::vector<Command> node_commands() {
          add_node(app, o);
        },
        run_status},
+      {"check", "Say whether this node and its pods would survive a restart of the kubelet now",
+       "  tare check\n  tare check -o json",
+       [](CLI::App& app, Options& o) {
+         add_node(app, o);
+         app.add_flag("--accept-pending-edits", o.accept_pending_edits,
+                      "Judge the restart with the changes that it would load");
+       },
+       run_check},
       {"apply", "Change this node: write, restart the kubelet, verify, and roll back on failure",
        "  tare apply --dry-run\n  tare apply --policy workers.yaml",
        [](CLI::App& app, Options& o) {
@@ -46,6 +55,8 @@ std::vector<Command> node_commands() {
          add_change(app, o);
        },
        run_rollback},
+      {"uncordon", "Lift the cordon that an interrupted change left, and no other", "  tare uncordon", add_node,
+       run_uncordon},
   };
 }
 

@@ -951,7 +951,7 @@ metadata: {name: tare-agent}
 rules:
   - {apiGroups: [tare.dev], resources: [nodereports], verbs: [list, watch]}
   - {apiGroups: [tare.dev], resources: [nodereports/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 ---
 # Source: tare/templates/reporter-access.yaml
@@ -1000,6 +1000,13 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tare-siz
 subjects:
   - {kind: ServiceAccount, name: tare-reporter, namespace: "tare-system"}
 ---
+# Source: tare/templates/agent-access.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tare-agent-leases, namespace: "kube-node-lease"}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+---
 # Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1014,6 +1021,14 @@ metadata: {name: tare-election, namespace: "tare-system"}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [tare-reporter], verbs: [get, update, patch]}
+---
+# Source: tare/templates/agent-access.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tare-agent-leases, namespace: "kube-node-lease"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tare-agent-leases}
+subjects:
+  - {kind: ServiceAccount, name: tare-agent, namespace: "tare-system"}
 ---
 # Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1115,7 +1130,7 @@ spec:
               readOnly: true
               recursiveReadOnly: IfPossible
             - name: host-2
-              mountPath: /host/usr/lib/systemd
+              mountPath: /host/usr
               readOnly: true
               recursiveReadOnly: IfPossible
             - name: host-3
@@ -1136,7 +1151,7 @@ spec:
         - name: host-1
           hostPath: {path: /sys}
         - name: host-2
-          hostPath: {path: /usr/lib/systemd}
+          hostPath: {path: /usr}
         - name: host-3
           hostPath: {path: /etc}
         - name: host-4
@@ -1231,6 +1246,49 @@ spec:
       message: an agent may write only the report of the node that it runs on
       reason: Forbidden
 ---
+# Source: tare/templates/agent-access.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: tare-agent-cordon}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
+  matchConditions:
+    - name: by-the-agent
+      expression: request.userInfo.username == "system:serviceaccount:tare-system:tare-agent"
+  variables:
+    - {name: now, expression: 'object.metadata.?annotations.orValue({})'}
+    - {name: before, expression: 'oldObject.metadata.?annotations.orValue({})'}
+    - {name: isMarked, expression: '"tare.dev/cordon" in variables.now'}
+    - {name: wasMarked, expression: '"tare.dev/cordon" in variables.before'}
+    - {name: isCordoned, expression: 'object.spec.?unschedulable.orValue(false)'}
+    - {name: wasCordoned, expression: 'oldObject.spec.?unschedulable.orValue(false)'}
+  validations:
+    - expression: request.userInfo.?extra[?"authentication.kubernetes.io/node-name"].orValue([]) == [request.name]
+      message: an agent may cordon only the node that it runs on
+      reason: Forbidden
+    - expression: >-
+        variables.now.all(key, key == "tare.dev/cordon" || (key in variables.before && variables.before[key] == variables.now[key]))
+        && variables.before.all(key, key == "tare.dev/cordon" || key in variables.now)
+        && object.metadata.?labels == oldObject.metadata.?labels
+        && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+        && object.metadata.?finalizers == oldObject.metadata.?finalizers
+        && object.spec.?taints == oldObject.spec.?taints
+        && object.spec.?podCIDRs == oldObject.spec.?podCIDRs
+        && object.spec.?providerID == oldObject.spec.?providerID
+        && object.spec.?externalID == oldObject.spec.?externalID
+        && object.spec.?configSource == oldObject.spec.?configSource
+      message: an agent may change only spec.unschedulable and the annotation tare.dev/cordon of its Node
+      reason: Forbidden
+    - expression: >-
+        variables.isMarked
+          ? variables.isCordoned && !variables.wasCordoned
+          : variables.wasMarked && (variables.wasCordoned || !variables.isCordoned)
+      message: an agent may cordon only with its annotation, and lift only a cordon that has it
+      reason: Forbidden
+---
 # Source: tare/templates/reporter-access.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -1264,6 +1322,12 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: tare-agent}
 spec: {policyName: tare-agent, validationActions: [Deny]}
+---
+# Source: tare/templates/agent-access.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: tare-agent-cordon}
+spec: {policyName: tare-agent-cordon, validationActions: [Deny]}
 ---
 # Source: tare/templates/reporter-access.yaml
 apiVersion: admissionregistration.k8s.io/v1

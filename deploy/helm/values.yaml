@@ -14,7 +14,7 @@ agent:
   observeOnly: false
   # The host's folders that the agent sees. On GKE add /home/kubernetes to `writable`.
   hostPaths:
-    readOnly: [/proc, /sys, /usr/lib/systemd]
+    readOnly: [/proc, /sys, /usr]
     writable: [/etc, /var/lib]
     dbus: /run/dbus
   extraArgs: []

@@ -18,16 +18,6 @@ void raise_to(Resources& most, const Resources& other) {
   for (const Resource resource : kRequested) most[resource] = std::max(most.of(resource), other.of(resource));
 }
 
-const Json& status_of(const Json& pod, const Json& container) {
-  static const Json kNone;
-  for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const Json& status : items_at(pod, {"status", list})) {
-      if (at(status, {"name"}) == at(container, {"name"})) return status;
-    }
-  }
-  return kNone;
-}
-
 bool resize_is_infeasible(const Json& pod) {
   const auto& conditions = items_at(pod, {"status", "conditions"});
   return at(pod, {"status", "resize"}) == "Infeasible" ||
@@ -38,7 +28,7 @@ bool resize_is_infeasible(const Json& pod) {
 
 // In the middle of a resize a container holds the larger of what it has and what it asks for.
 Resources container_requests(const Json& pod, const Json& container) {
-  const Json& status = status_of(pod, container);
+  const Json& status = container_status(pod, container);
   Resources most;
   if (at(status, {"resources"}).is_null() || !resize_is_infeasible(pod)) {
     most = read_resource_list(at(container, {"resources", "requests"}));
@@ -49,6 +39,16 @@ Resources container_requests(const Json& pod, const Json& container) {
 }
 
 }  // namespace
+
+const Json& container_status(const Json& pod, const Json& container) {
+  static const Json kNone;
+  for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
+    for (const Json& status : items_at(pod, {"status", list})) {
+      if (at(status, {"name"}) == at(container, {"name"})) return status;
+    }
+  }
+  return kNone;
+}
 
 void add_to(Resources& sum, const Resources& more) {
   for (const Resource resource : kRequested) {
@@ -93,7 +93,7 @@ Pod read_pod(const Json& object) {
   }
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json& container : items_at(object, {"spec", list})) {
-      const Json& status = status_of(object, container);
+      const Json& status = container_status(object, container);
       const std::string id = text_at(status, {"containerID"});
       if (id.empty() || at(status, {"state", "running"}).is_null()) continue;
       pod.running.push_back(

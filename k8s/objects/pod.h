@@ -27,6 +27,9 @@ struct Pod {
 
 [[nodiscard]] Pod read_pod(const Json& object);
 
+/// The status of a container in the spec of `pod`; null if it has none.
+[[nodiscard]] const Json& container_status(const Json& pod, const Json& container);
+
 /// The requests of a Pod, or of a pod template.
 [[nodiscard]] Resources pod_requests(const Json& object);
 

@@ -81,27 +81,98 @@ std::optional<Applied> load_applied(const Field& field) {
                  field["maxPods"] ? std::optional(field["maxPods"].integer(1, kLargest)) : std::nullopt};
 }
 
-Json store(const Standing& standing) {
-  Json repairs = Json::array();
-  for (const Time time : standing.repairs) repairs.push_back(k8s::format_time(time));
-  return {{"owned", store(standing.owned)},
-          {"applied", store(standing.applied)},
-          {"previous", store(standing.previous)},
-          {"held", standing.held},
-          {"repairs", repairs}};
+Json store(const CgroupLimits& limits) {
+  Json list = Json::array();
+  for (const CgroupLimit& each : limits) {
+    list.push_back({{"file", each.file}, {"value", each.value}, {"slice", each.slice}, {"property", each.property}});
+  }
+  return list;
 }
 
-Standing load_standing(const Field& field) {
-  Standing standing{load_files(field["owned"]), load_applied(field["applied"]), load_applied(field["previous"]),
-                    field["held"].boolean()};
-  for (const Field& time : field["repairs"].items()) standing.repairs.push_back(k8s::parse_time(time.text()));
-  return standing;
+CgroupLimits load_limits(const Field& field) {
+  CgroupLimits limits;
+  for (const Field& each : field.items()) {
+    limits.push_back({each["file"].text(), each["value"].text(), each["slice"].text(), each["property"].text()});
+  }
+  return limits;
+}
+
+Json store(const ExpectedPods& pods) {
+  Json list = Json::array();
+  for (const ExpectedPod& pod : pods) {
+    Json containers = Json::array();
+    for (const auto& each : pod.containers)
+      containers.push_back({{"name", each.name}, {"id", each.id}, {"ready", each.ready}});
+    list.push_back({{"name", pod.name},
+                    {"uid", pod.uid},
+                    {"ready", pod.ready},
+                    {"probeSeconds", pod.probe_time.count()},
+                    {"containers", containers}});
+  }
+  return list;
+}
+
+ExpectedPods load_pods(const Field& field) {
+  ExpectedPods pods;
+  for (const Field& pod : field.items()) {
+    pods.push_back({pod["name"].text(), pod["uid"].text(), pod["ready"].boolean(),
+                    Seconds(pod["probeSeconds"].integer(0, kLargest))});
+    for (const Field& each : pod["containers"].items()) {
+      pods.back().containers.push_back({each["name"].text(), each["id"].text(), each["ready"].boolean()});
+    }
+  }
+  return pods;
+}
+
+Json store(const std::optional<HealthGate>& gate) {
+  if (!gate) return nullptr;
+  return {{"since", k8s::format_time(gate->since)},
+          {"seconds", gate->length.count()},
+          {"grant", gate->grant},
+          {"before", store(std::optional(gate->before))},
+          {"troubles", gate->troubles}};
+}
+
+std::optional<HealthGate> load_gate(const Field& field) {
+  if (!field) return std::nullopt;
+  HealthGate gate{k8s::parse_time(field["since"].text()), Seconds(field["seconds"].integer(0, kLargest)),
+                  field["grant"].text(), load_applied(field.required("before")).value()};
+  for (const Field& each : field["troubles"].items()) gate.troubles.push_back(each.text());
+  return gate;
+}
+
+// A member that not every writer of format 1 knows is stored only when it says something.
+void add_optional(Json& object, const char* key, const Json& value) {
+  if (!value.empty() && value != false) object[key] = value;
+}
+
+bool is_on(const Field& field) { return field && field.boolean(); }
+
+Json store(const Committed& committed) {
+  Json repairs = Json::array();
+  for (const Time time : committed.repairs) repairs.push_back(k8s::format_time(time));
+  Json stored{{"owned", store(committed.owned)},
+              {"applied", store(committed.applied)},
+              {"previous", store(committed.previous)},
+              {"held", committed.held},
+              {"repairs", repairs}};
+  add_optional(stored, "displaced", store(committed.displaced));
+  return stored;
+}
+
+Committed load_committed(const Field& field) {
+  Committed committed{load_files(field["owned"]), load_applied(field["applied"]), load_applied(field["previous"]),
+                      field["held"].boolean()};
+  for (const Field& time : field["repairs"].items()) committed.repairs.push_back(k8s::parse_time(time.text()));
+  committed.displaced = load_limits(field["displaced"]);
+  return committed;
 }
 
 Json store(const Expectation& expected) {
   Json stored{{"settings", to_groups(expected.values.settings)}, {"hasNode", expected.has_node}};
   if (expected.values.reserved_cpus) stored["reservedCpuMillis"] = expected.values.reserved_cpus->value;
   if (expected.pid_limit) stored["pidLimit"] = expected.pid_limit->value;
+  add_optional(stored, "mayBeNotReady", expected.may_be_not_ready);
   return stored;
 }
 
@@ -115,18 +186,24 @@ Expectation load_expectation(const Field& field) {
   Expectation expected{.values = {from_groups(field["settings"].json())}, .has_node = field["hasNode"].boolean()};
   if (const Field cpus = field["reservedCpuMillis"]) expected.values.reserved_cpus = {cpus.integer(0, kLargest)};
   if (const Field limit = field["pidLimit"]) expected.pid_limit = {limit.integer(-kLargest, kLargest)};
+  expected.may_be_not_ready = is_on(field["mayBeNotReady"]);
   return expected;
 }
 
 }  // namespace
 
+OwnWrites Journal::own_writes() const {
+  return unloaded ? OwnWrites{committed.owned, unloaded->files, unloaded->kubelet} : OwnWrites{committed.owned};
+}
+
 Json to_json(const Journal& journal) {
   Json stored{{"formatVersion", kJournalFormat},
-              {"standing", store(journal.standing)},
+              {"standing", store(journal.committed)},
               {"grant", journal.grant},
               {"approval", journal.approval}};
   if (const auto& failure = journal.failure) {
     stored["failure"] = {{"revision", failure->revision}, {"message", failure->message}};
+    add_optional(stored["failure"], "rollbackFailed", failure->rollback_failed);
   }
   if (const auto& change = journal.pending) {
     stored["pending"] = {{"files", store(change->files)},
@@ -137,40 +214,53 @@ Json to_json(const Journal& journal) {
                          {"summary", change->summary},
                          {"grant", change->grant}};
     if (change->kubelet) stored["pending"]["kubelet"] = store(*change->kubelet);
+    add_optional(stored["pending"], "pods", store(change->pods));
+    add_optional(stored["pending"], "limitsOnUndo", store(change->limits_on_undo));
+    add_optional(stored["pending"], "limitsOnConfirm", store(change->limits_on_confirm));
+    add_optional(stored["pending"], "healthGate", store(change->gate));
+    add_optional(stored["pending"], "sparesReload", change->spares_reload);
   }
   if (const auto& unloaded = journal.unloaded) {
     stored["unloaded"] = {{"kubelet", store(unloaded->kubelet)},
                           {"files", store(unloaded->files)},
                           {"expected", store(unloaded->expected)},
-                          {"standing", store(unloaded->standing)}};
+                          {"standing", store(unloaded->committed)}};
   }
+  add_optional(stored, "healthGate", store(journal.gate));
   return stored;
 }
 
 Journal journal_from_json(const Json& stored) {
   const Field top(stored);
   if (const auto format = top.required("formatVersion").integer(1, kLargest); format > kJournalFormat) {
-    throw std::runtime_error(fmt::format("{}/journal.json has format {}, and this Tare reads up to {}; upgrade Tare",
-                                         kStateFolder, format, kJournalFormat));
+    throw DamagedJournal(fmt::format("{}/journal.json has format {}, and this Tare reads up to {}; upgrade Tare",
+                                     kStateFolder, format, kJournalFormat));
   }
-  Journal journal{.standing = load_standing(top.required("standing")),
+  Journal journal{.committed = load_committed(top.required("standing")),
                   .grant = top["grant"].text(),
                   .approval = top["approval"].text()};
-  if (const Field failure = top["failure"]) journal.failure = {failure["revision"].text(), failure["message"].text()};
+  if (const Field failure = top["failure"])
+    journal.failure = {failure["revision"].text(), failure["message"].text(), is_on(failure["rollbackFailed"])};
   if (const Field change = top["pending"]) {
     journal.pending = {load_files(change["files"]),
-                       load_standing(change["result"]),
+                       load_committed(change["result"]),
                        change["unit"].text(),
                        load_expectation(change["expectNew"]),
                        load_expectation(change["expectOld"]),
                        change["summary"].text(),
                        change["grant"].text()};
     if (change["kubelet"]) journal.pending->kubelet = load_process(change["kubelet"]);
+    journal.pending->pods = load_pods(change["pods"]);
+    journal.pending->limits_on_undo = load_limits(change["limitsOnUndo"]);
+    journal.pending->limits_on_confirm = load_limits(change["limitsOnConfirm"]);
+    journal.pending->gate = load_gate(change["healthGate"]);
+    journal.pending->spares_reload = is_on(change["sparesReload"]);
   }
   if (const Field unloaded = top["unloaded"]) {
     journal.unloaded = {load_process(unloaded["kubelet"]), load_files(unloaded["files"]),
-                        load_expectation(unloaded["expected"]), load_standing(unloaded["standing"])};
+                        load_expectation(unloaded["expected"]), load_committed(unloaded["standing"])};
   }
+  journal.gate = load_gate(top["healthGate"]);
   return journal;
 }
 
@@ -179,7 +269,7 @@ Journal load_journal(const posix::Root& root) {
     const auto text = posix::read_file(journal_path(root), kMaxJournalBytes);
     return text ? journal_from_json(document::parse_json(*text, "its text")) : Journal();
   } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(fmt::format(
+    throw DamagedJournal(fmt::format(
         "{} is damaged ({}); restore it, or move it away to take the kubelet's files as they are for the original",
         journal_path(root), error.what()));
   }

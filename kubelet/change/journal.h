@@ -6,12 +6,11 @@
 #include <vector>
 
 #include "k8s/objects/time.h"
-#include "kubelet/change/file_change.h"
+#include "kubelet/change/cgroup_limits.h"
 #include "kubelet/change/verify.h"
 
 namespace tare::kubelet {
 
-inline constexpr std::string_view kStateFolder = "/var/lib/tare";
 inline constexpr std::int64_t kJournalFormat = 1;
 
 enum class Actor { Command, Hook, Agent };
@@ -27,24 +26,41 @@ struct Applied {
 };
 
 /// Everything that a confirmed change leaves behind.
-struct Standing {
+struct Committed {
   std::vector<FileChange> owned;  ///< from each file as Tare found it to that file as Tare last wrote it
   std::optional<Applied> applied;
   std::optional<Applied> previous;  ///< what a rollback returns to
   bool held = false;                ///< rolled back by a person; the agent and the hook must not undo that
   std::vector<Time> repairs;        ///< when the agent last put `applied` back after something undid it
+  CgroupLimits displaced;           ///< what the daemons' cgroups had before Tare's enforced reservations
+};
+
+/// After a change the agent watches the node for minReadySeconds, and puts it back if it sickens.
+struct HealthGate {
+  Time since;
+  Seconds length{};
+  std::string grant;  ///< that is not finished with until then
+  Applied before;
+  std::vector<std::string> troubles;  ///< that the node had before the change
 };
 
 /// A change that is not yet confirmed or undone.
 struct Change {
   std::vector<FileChange> files;
-  Standing result;
+  Committed result;
   std::string unit;  ///< to restart; empty if the change ends after the write
   Expectation expect_new;
   Expectation expect_old;
   std::string summary;
-  std::string grant;                       ///< the leave that the agent acts on, if it is the agent's change
+  std::string grant;                       ///< that the agent acts on, if it is the agent's change
   std::optional<host::ProcessId> kubelet;  ///< that was running when it was planned
+  ExpectedPods pods;
+  CgroupLimits limits_on_undo;
+  CgroupLimits limits_on_confirm;
+  std::optional<HealthGate> gate;  ///< begins once the change is confirmed
+  bool spares_reload = false;      ///< reloading systemd could take GPUs from containers
+  bool needs_reload = false;       ///< others' edits of the unit are to be loaded
+  bool cordons = false;
 };
 
 /// Confirmed writes that a running kubelet has not loaded, and how things stood before them.
@@ -52,29 +68,38 @@ struct Unloaded {
   host::ProcessId kubelet;
   std::vector<FileChange> files;
   Expectation expected;
-  Standing standing;
+  Committed committed;
 };
 
 struct Failure {
   std::string revision;
   std::string message;
+  bool rollback_failed = false;
 };
 
 /// /var/lib/tare/journal.json
 struct Journal {
-  Standing standing;
+  Committed committed;
   std::optional<Change> pending;
-  std::optional<Failure> failure;  ///< of the agent's last change, until it is approved again
-  std::string grant;               ///< the last leave that was used up
+  std::optional<Failure> failure;  ///< of the agent's last change, or of any rollback, until an approval
+  std::string grant;               ///< the last grant that was used up
   std::string approval;            ///< the last approval that the agent has taken note of
   std::optional<Unloaded> unloaded;
+  std::optional<HealthGate> gate;
+
+  [[nodiscard]] OwnWrites own_writes() const;
+};
+
+/// The journal cannot be read, or is of a later format.
+class DamagedJournal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 [[nodiscard]] Json to_json(const Journal& journal);
-/// Throws std::runtime_error if it is damaged or of a later format.
 [[nodiscard]] Journal journal_from_json(const Json& stored);
 
-/// Empty if there is none.
+/// Empty if there is none. Throws DamagedJournal.
 [[nodiscard]] Journal load_journal(const posix::Root& root);
 /// The caller holds the lock.
 void save_journal(const posix::Root& root, const Journal& journal);

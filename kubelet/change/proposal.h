@@ -4,34 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "kubelet/change/refusal.h"
-#include "kubelet/change/systemd.h"
-#include "kubelet/discover/kubelet_state.h"
-#include "reservation/plan.h"
+#include "kubelet/change/drain.h"
+#include "kubelet/change/edit_plan.h"
 
 namespace tare::kubelet {
 
-/// What a node is to have, and who asks.
-struct Goal {
-  enum class Kind {
-    Apply,
-    Repair,    ///< the policy that the node already has, computed again
-    Rollback,  ///< the settings before the last change
-    Original,  ///< none of Tare's settings
-  };
-
-  Kind kind = Kind::Apply;
-  reservation::Policy policy;
-  Applied record;
-};
-
-/// Exactly the settings of `previous`.
-[[nodiscard]] Goal rollback_goal(const Applied& previous);
-[[nodiscard]] Goal original_goal(Actor by, const std::string& revision = "");
-
 struct Manner {
   bool restart = true;
-  bool force = false;  ///< skips the fit check, and nothing else
+  bool force = false;  ///< accepts the loss of pods, and nothing else
+  bool accept_pending_edits = false;
+  std::optional<DrainRules> drain;  ///< the caller will evict pods under the cordon
 };
 
 /// What it would take to reach a goal.
@@ -39,14 +21,22 @@ struct Proposal {
   reservation::Plan plan;
   bool in_sync = false;
   Change change;  ///< to be run only if there is no refusal
+  Prospect prospect;
   std::optional<Refusal> refusal;
   std::vector<std::string> warnings;
 };
 
-[[nodiscard]] reservation::Plan plan_for(const KubeletState& state, const Goal& goal);
+/// Decides whether an edit is safe, and makes a change of it.
+[[nodiscard]] Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& committed, const Goal& goal,
+                              const Manner& manner, Time now);
 
-/// Steps one and two of a change: finds what to write, and checks that it is safe. It changes nothing.
-[[nodiscard]] Proposal propose(const KubeletState& state, const Standing& standing, const Goal& goal, Manner manner,
-                               const ClusterView& view, const Systemd& systemd);
+/// Plans the edit, and decides. It changes nothing.
+[[nodiscard]] inline Proposal propose(const Facts& facts, const Committed& committed, const Goal& goal,
+                                      const Manner& manner, Systemd& systemd) {
+  return decide(facts, plan_edit(facts.state, goal, systemd), committed, goal, manner, k8s::now());
+}
+
+/// Asks systemd whether it has read the kubelet's unit as that is on disk, where the files' times do not tell.
+void ask_about_unit(Facts& facts, Systemd& systemd);
 
 }  // namespace tare::kubelet

@@ -6,13 +6,19 @@ namespace tare::kubelet {
 
 Step next_step(Step step, bool succeeded, Course course) {
   const auto or_undo = [&](Step next) { return succeeded ? next : Step::Undo; };
+  const auto or_uncordon = [&](Step next) { return succeeded ? next : Step::Uncordon; };
   switch (step) {
+    case Step::Cordon:
+      return or_uncordon(Step::Recheck);
+    case Step::Recheck:
+      return or_uncordon(Step::Record);
     case Step::Record:
       return succeeded ? Step::Arm : Step::Discard;
     case Step::Arm:
       return or_undo(Step::Write);
     case Step::Write:
-      return or_undo(course.restarts ? Step::Restart : Step::Confirm);
+      if (!course.restarts) return or_undo(Step::Confirm);
+      return or_undo(course.restarted ? Step::Verify : Step::Restart);
     case Step::Restart:
       return or_undo(Step::Verify);
     case Step::Verify:
@@ -20,17 +26,17 @@ Step next_step(Step step, bool succeeded, Course course) {
     case Step::Confirm:
       return or_undo(Step::Commit);
     case Step::Undo:
-      if (!succeeded) return Step::Stuck;
-      return course.restarts && course.disturbed ? Step::RestartOld : Step::Discard;
+      if (course.restarts && course.disturbed) return or_uncordon(Step::RestartOld);
+      return or_uncordon(course.restarts && course.restarted ? Step::VerifyOld : Step::Discard);
     case Step::RestartOld:
-      return succeeded ? Step::VerifyOld : Step::Stuck;
+      return or_uncordon(Step::VerifyOld);
     case Step::VerifyOld:
       return Step::Discard;
     case Step::Commit:
     case Step::Discard:
-      return succeeded ? Step::Done : Step::Stuck;
+      return Step::Uncordon;
     default:
-      return step;
+      return Step::Done;
   }
 }
 
@@ -41,7 +47,9 @@ Step resume_at(Marker marker, bool wholly_written, Course course) {
 }
 
 std::string_view describe(Step step) {
-  constexpr std::array<std::string_view, 13> kText{"recording the old files",
+  constexpr std::array<std::string_view, 15> kText{"cordoning the node",
+                                                   "waiting for bound pods, and checking again",
+                                                   "recording the old files",
                                                    "arming the guard",
                                                    "writing",
                                                    "restarting the kubelet",
@@ -52,8 +60,8 @@ std::string_view describe(Step step) {
                                                    "restarting the kubelet on the old files",
                                                    "verifying the rollback",
                                                    "closing the journal",
-                                                   "done",
-                                                   "stuck"};
+                                                   "uncordoning the node",
+                                                   "done"};
   return kText.at(static_cast<std::size_t>(step));
 }
 

@@ -6,6 +6,8 @@
 namespace tare::kubelet {
 
 enum class Step {
+  Cordon,
+  Recheck,
   Record,
   Arm,
   Write,
@@ -17,8 +19,8 @@ enum class Step {
   RestartOld,
   VerifyOld,
   Discard,
-  Done,
-  Stuck,  ///< the journal still holds the change, for the guard and the next process to finish
+  Uncordon,
+  Done,  ///< after a failed step the journal may still hold the change, for the guard and the next process to finish
 };
 
 /// How far a change had come, as the name of one file that Tare and the guard both rename.
@@ -27,6 +29,7 @@ enum class Marker { None, Armed, Confirmed, Undoing, Undone };
 struct Course {
   bool restarts = false;   ///< the change is to be proven by a restart
   bool disturbed = false;  ///< a kubelet may be running on the new files
+  bool restarted = false;  ///< the restart that comes next has been made already, by an earlier process or the guard
 };
 
 [[nodiscard]] Step next_step(Step step, bool succeeded, Course course);

@@ -17,10 +17,15 @@ class Systemd {
   /// Why it cannot be reached, if it cannot.
   [[nodiscard]] virtual std::optional<std::string> obstacle() const = 0;
 
+  /// Whether the unit's files have changed since systemd read them.
+  [[nodiscard]] virtual bool needs_reload(const std::string& unit) const = 0;
+
   virtual void reload() = 0;
   /// Also clears the unit's count of failed starts, which could otherwise forbid this one.
   virtual void restart(const std::string& unit) = 0;
   virtual void stop(const std::string& unit) = 0;
+  /// Until the next boot. `value` is a whole number or "infinity".
+  virtual void set_property(const std::string& unit, const std::string& name, const std::string& value) = 0;
 };
 
 }  // namespace tare::kubelet

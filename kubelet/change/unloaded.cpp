@@ -28,7 +28,7 @@ std::optional<Unloaded> unloaded_after(const Journal& journal, const Change& cha
   if (!change.kubelet || !change.unit.empty()) return std::nullopt;
   const Change whole = reach_back(journal, change);
   return Unloaded{*change.kubelet, whole.files, whole.expect_old,
-                  follows_unloaded(journal, change) ? journal.unloaded.value().standing : journal.standing};
+                  follows_unloaded(journal, change) ? journal.unloaded.value().committed : journal.committed};
 }
 
 }  // namespace tare::kubelet

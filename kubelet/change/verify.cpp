@@ -5,16 +5,6 @@
 #include "reservation/quantity.h"
 
 namespace tare::kubelet {
-namespace {
-
-std::optional<std::string> find_doubt(const Expectation& expected, const Observation& seen) {
-  if (expected.has_node && !seen.node) return "the Node cannot be read: " + seen.node_error;
-  if (seen.node && !seen.node->ready) return "the Node is not Ready";
-  if (expected.pid_limit && !seen.pid_limit) return "the pods' cgroup has no PID limit";
-  return find_difference(expected, seen);
-}
-
-}  // namespace
 
 std::optional<std::string> find_difference(const Expectation& expected, const Observation& seen) {
   if (seen.node) {
@@ -34,23 +24,76 @@ std::optional<std::string> find_difference(const Expectation& expected, const Ob
   return std::nullopt;
 }
 
+std::optional<std::string> Verifier::doubt_kubelet(const Observation& seen, Duration elapsed) {
+  if (seen.process != old_ && !first_renewal_) first_renewal_ = seen.lease_renewed;
+  if (!current_) return "no new kubelet is running";
+  // The second test is against a write of the earlier process that was slow to land.
+  if (!heard_at_ && seen.lease_renewed != first_renewal_ && seen.lease_renewed >= seen.started_at) heard_at_ = elapsed;
+  if (expected_.has_node && !seen.node) return "the Node cannot be read: " + seen.node_error;
+  if (expected_.has_node && !heard_at_)
+    return "the API server has not heard from the new kubelet: its Lease is not renewed";
+  if (seen.node && !seen.node->ready && !expected_.may_be_not_ready) return "the Node is not Ready";
+  if (expected_.pid_limit && !seen.pid_limit) return "the pods' cgroup has no PID limit";
+  return find_difference(expected_, seen);
+}
+
+// A kubelet writes nothing about a pod that it admits unchanged. It writes of any other within this time, at the two
+// requests for each pod that its default rate allows.
+Verifier::Duration Verifier::time_for_statuses() const {
+  return pods_.empty() ? Duration() : Duration(2000 + 50 * std::ssize(pods_));
+}
+
+std::optional<std::string> Verifier::doubt_pods(const Observation& seen, Duration elapsed) {
+  if (pods_.empty()) return std::nullopt;
+  if (!seen.pods) return "the node's pods cannot be read";
+  const Survival survival = check_survival(pods_, *seen.pods, seen.containers);
+  harmed_ = survival.harmed;
+  if (!survival.unready.empty()) return "not Ready again: " + some_of(survival.unready);
+  if (!well_since_ || elapsed - *well_since_ < time_for_statuses())
+    return "the kubelet has not reported on its pods yet";
+  return std::nullopt;
+}
+
+Verifier::Duration Verifier::longest() const {
+  Duration probes{};
+  for (const ExpectedPod& pod : pods_) probes = std::max<Duration>(probes, pod.probe_time);
+  const Duration timeout =
+      direction_ == Direction::Forward ? limits_.timeout : std::max(limits_.timeout, limits_.least_for_rollback);
+  return timeout + time_for_statuses() + std::min<Duration>(probes, std::chrono::minutes(10));
+}
+
 Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
+  const bool is_forward = direction_ == Direction::Forward;
   const auto process = seen.process == old_ ? std::nullopt : seen.process;
   if (process != current_) {
-    if (current_ && one_process_) {
+    if (current_ && is_forward) {
       doubt_ = "the kubelet exited";
       return Verdict::Bad;
     }
     current_ = process;
     since_ = elapsed;
+    heard_at_.reset();
   }
-  steady_ = current_ && elapsed - since_ >= limits_.settle;
-  doubt_ = current_ ? find_doubt(expected_, seen).value_or("") : "no new kubelet is running";
-  if (doubt_.empty() && steady_) return Verdict::Good;
-  if (doubt_.empty()) doubt_ = "the kubelet has not been up for long";
-  // An API server that hangs can use up the time before the old kubelet has been seen twice.
-  const bool is_settling = !one_process_ && current_ && !steady_;
-  return elapsed >= limits_.timeout * (is_settling ? 2 : 1) ? Verdict::Bad : Verdict::Wait;
+  const bool is_steady = current_ && elapsed - since_ >= limits_.settle;
+  const auto of_kubelet = doubt_kubelet(seen, elapsed);
+  well_since_ = of_kubelet ? std::nullopt : std::optional(well_since_.value_or(elapsed));
+  const auto of_pods = doubt_pods(seen, elapsed);
+  is_back_ = is_steady && (!of_kubelet || (expected_.has_node && !seen.node));
+
+  if (is_forward && !harmed_.empty()) {
+    doubt_ = "the restart harmed " + some_of(harmed_);
+    return Verdict::Bad;
+  }
+  doubt_ = of_kubelet.value_or(of_pods.value_or(is_steady ? "" : "the kubelet has not been up for long"));
+  if (doubt_.empty()) return Verdict::Good;
+  // Pods get their own time on top, and a rollback goes on while there is anything to learn.
+  const bool may_go_on = is_forward ? !of_kubelet : !is_back_ || !of_kubelet;
+  return elapsed >= (may_go_on ? longest() : limits_.timeout) ? Verdict::Bad : Verdict::Wait;
+}
+
+Verifier::Limits checked(Verifier::Limits limits) {
+  if (limits.timeout <= limits.settle) throw std::invalid_argument("--timeout must be longer than --settle");
+  return limits;
 }
 
 }  // namespace tare::kubelet

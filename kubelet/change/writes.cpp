@@ -5,9 +5,9 @@
 #include <map>
 
 #include "document/yaml.h"
-#include "kubelet/change/refusal.h"
 #include "kubelet/discover/configuration.h"
 #include "kubelet/discover/edit.h"
+#include "kubelet/discover/refusal.h"
 
 namespace tare::kubelet {
 namespace {
@@ -17,12 +17,6 @@ using Place = std::pair<Kind, std::string>;
 
 constexpr std::string_view kDropInHeader =
     "# Written by Tare; edits are overwritten. Undo with: tare rollback --original\n";
-
-[[noreturn]] void refuse_edit(const std::string& path, const UnsafeEdit& cause) {
-  throw Refusal(
-      "CannotEdit",
-      fmt::format("{} cannot be edited safely: {}; simplify it, or give the kubelet --config-dir", path, cause.what()));
-}
 
 const Flag* last_flag(const Installation& installation, reservation::Group group) {
   const auto& flags = installation.flags;
@@ -34,9 +28,10 @@ const Flag* last_flag(const Installation& installation, reservation::Group group
 Place place_for(const Installation& installation, reservation::Group group) {
   if (const Flag* flag = last_flag(installation, group)) {
     if (flag->editable) return {Kind::Environment, flag->source};
-    throw Refusal("SetByFlag", fmt::format("--{} overrides every file, and Tare cannot edit it where it is set ({}); "
-                                           "remove that flag and restart the kubelet",
-                                           flag->name, flag->source));
+    throw Refusal(Reason::SetByFlag,
+                  fmt::format("--{} overrides every file, and Tare cannot edit it where it is set ({}); "
+                              "remove that flag and restart the kubelet",
+                              flag->name, flag->source));
   }
   if (!installation.config_folder.empty()) {
     return {Kind::DropIn, fmt::format("{}/{}", installation.config_folder, kDropInName)};
@@ -46,16 +41,17 @@ Place place_for(const Installation& installation, reservation::Group group) {
     const Flag* flag = last_flag(installation, other);
     if (flag != nullptr && flag->editable) return {Kind::Environment, flag->source};
   }
-  throw Refusal("NoConfiguration",
+  throw Refusal(Reason::NoConfiguration,
                 "found no kubelet configuration to write to; name one with --kubelet-config or --kubelet-config-dir");
 }
 
 FileChange write_to(const Files& original, const Place& place, const reservation::Settings& settings) {
   FileChange change{place.first, original.root().follow(place.second), original.read(place.second)};
   if (!change.before && change.kind != Kind::DropIn) {
-    throw Refusal("NoConfiguration", fmt::format("{} does not exist yet; apply before each start of the kubelet, as "
-                                                 "deploy/bootstrap shows, or give it --config-dir",
-                                                 place.second));
+    throw Refusal(Reason::NoConfiguration,
+                  fmt::format("{} does not exist yet; apply before each start of the kubelet, as "
+                              "deploy/bootstrap shows, or give it --config-dir",
+                              place.second));
   }
   try {
     change.after = change.before ? patch_file(change.kind, *change.before, to_groups(settings))
@@ -67,18 +63,6 @@ FileChange write_to(const Files& original, const Place& place, const reservation
 }
 
 }  // namespace
-
-Files without_tare(const posix::Root& root, const std::vector<FileChange>& owned) {
-  Files files(root);
-  for (const FileChange& change : owned) {
-    try {
-      files.suppose(change.path, take_back(change, root.read(change.path)));
-    } catch (const UnsafeEdit& error) {
-      refuse_edit(change.path, error);
-    }
-  }
-  return files;
-}
 
 std::vector<FileChange> plan_writes(const Files& original, const Installation& installation,
                                     const reservation::Plan& plan) {

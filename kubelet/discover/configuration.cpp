@@ -15,14 +15,24 @@ using document::text_at;
 using reservation::Group;
 using reservation::kGroups;
 
+// The kubelet takes only strings as the values of these maps.
+std::optional<std::string> find_unquoted(const Json& layer, std::string_view field) {
+  for (const Json& value : at(layer, {field})) {
+    if (value.is_number() || value.is_boolean()) return fmt::format("has {} without quotes in {}", value.dump(), field);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> find_flaw(const Json& layer) {
   if (text_at(layer, {"apiVersion"}).empty() || at(layer, {"kind"}) != "KubeletConfiguration") {
     return "lacks the apiVersion or the kind of a KubeletConfiguration";
   }
   for (const Group group : kGroups) {
-    for (const Json& value : at(layer, {names_of(group).field})) {
-      if (value.is_number()) return fmt::format("has {} without quotes in {}", value.dump(), names_of(group).field);
-    }
+    if (auto flaw = find_unquoted(layer, names_of(group).field)) return flaw;
+  }
+  for (const char* field : {"evictionSoft", "evictionSoftGracePeriod", "evictionMinimumReclaim", "qosReserved",
+                            "cpuManagerPolicyOptions", "topologyManagerPolicyOptions"}) {
+    if (auto flaw = find_unquoted(layer, field)) return flaw;
   }
   return std::nullopt;
 }
@@ -35,7 +45,7 @@ class Layers {
     result.files.push_back(path);
     const Json layer = document::parse_first(text.value_or(""), path);
     if (!layer.is_null() && !layer.is_object()) throw std::invalid_argument(path + ": not a KubeletConfiguration");
-    if (auto flaw = find_flaw(layer)) result.flaws[path] = std::move(*flaw);
+    if (auto flaw = find_flaw(layer); flaw && text) result.flaws[path] = std::move(*flaw);
     // The defaults come with a main file, and only while it has no thresholds of its own.
     if (is_main && (at(layer, {"evictionHard"}).is_null() || at(layer, {"mergeDefaultEvictionSettings"}) == true)) {
       add({{"evictionHard", reservation::default_eviction()}}, "the kubelet's default");
@@ -91,59 +101,6 @@ void check_values(const Configuration& configuration) {
   }
 }
 
-Bytes reserved_memory(const Json& merged, const std::vector<Flag>& flags) {
-  Bytes sum;
-  const auto count = [&](std::string_view text) { sum += Bytes{reservation::read_amount(Resource::Memory, text)}; };
-  for (const Flag& flag : flags) {
-    if (flag.name != "reserved-memory") continue;
-    for (const auto piece : posix::split(flag.value, ";:,")) {  // 0:memory=1Gi,hugepages-2Mi=4Mi;1:memory=2Gi
-      if (piece.starts_with("memory=")) count(piece.substr(7));
-    }
-  }
-  if (flag_value(flags, "reserved-memory")) return sum;
-  for (const Json& numa_node : document::items_at(merged, {"reservedMemory"})) {
-    const Json& memory = at(numa_node, {"limits", "memory"});
-    if (!memory.is_null()) count(memory.is_string() ? memory.get<std::string>() : memory.dump());
-  }
-  return sum;
-}
-
-void read_other_fields(const Json& merged, const std::vector<Flag>& flags, Configuration& result) {
-  // In a flag's spelling, wherever it came from.
-  const auto setting = [&](std::string_view field, std::string_view flag) -> std::optional<std::string> {
-    const Json& value = at(merged, {field});
-    if (auto given = flag_value(flags, flag); given || value.is_null()) return given;
-    if (value.is_string()) return value.get<std::string>();
-    std::string text = document::to_text(value);
-    std::erase_if(text, [](char c) { return std::string_view("[]{}\"").find(c) != std::string_view::npos; });
-    std::replace(text.begin(), text.end(), ':', '=');
-    return text;
-  };
-  const auto max_pods = posix::to_integer(setting("maxPods", "max-pods").value_or("")).value_or(0);
-  result.values.max_pods = max_pods > 0 ? max_pods : 110;
-  if (const auto cpus = host::parse_cpu_list(setting("reservedSystemCPUs", "reserved-cpus").value_or(""))) {
-    result.values.reserved_cpus = Millicores{*cpus * 1000};
-  }
-  result.static_cpu_manager = setting("cpuManagerPolicy", "cpu-manager-policy") == "static";
-  result.strict_cpu_reservation = setting("cpuManagerPolicyOptions", "cpu-manager-policy-options")
-                                      .value_or("")
-                                      .find("strict-cpu-reservation=true") != std::string::npos;
-  if (setting("memoryManagerPolicy", "memory-manager-policy") == "Static") {
-    result.static_memory = reserved_memory(merged, flags);
-  }
-
-  const std::string list = setting("enforceNodeAllocatable", "enforce-node-allocatable").value_or("pods");
-  const auto enforced = posix::split(list, ",");
-  const auto enforces = [&](std::string_view what) { return std::count(enforced.begin(), enforced.end(), what) > 0; };
-  result.limits_pods = enforces("pods") && setting("cgroupsPerQOS", "cgroups-per-qos") != "false";
-  for (const Group group : {Group::Kube, Group::System}) {
-    const auto names = names_of(group);
-    if (!enforces(names.flag)) continue;
-    result.enforced[group] =
-        setting(fmt::format("{}Cgroup", names.field), fmt::format("{}-cgroup", names.flag)).value_or("");
-  }
-}
-
 }  // namespace
 
 Json to_groups(const reservation::Settings& settings) {
@@ -187,7 +144,13 @@ Configuration read_configuration(const Files& files, const Installation& install
   layers.add_flags(flags);
   layers.result.values.settings = from_groups(layers.merged);
   check_values(layers.result);
-  read_other_fields(layers.merged, flags, layers.result);
+  const Fields fields(layers.merged, flags);
+  layers.result.start = read_start_settings(fields, installation);
+  const auto max_pods = posix::to_integer(fields.text({"maxPods"}, "max-pods").value_or("")).value_or(0);
+  layers.result.values.max_pods = max_pods > 0 ? max_pods : 110;
+  if (const auto cpus = host::parse_cpu_list(layers.result.start.reserved_cpus)) {
+    layers.result.values.reserved_cpus = Millicores{*cpus * 1000};
+  }
   return layers.result;
 }
 

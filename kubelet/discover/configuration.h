@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "document/json.h"
-#include "kubelet/discover/installation.h"
+#include "kubelet/discover/start_settings.h"
 #include "reservation/accounts.h"
 
 namespace tare::kubelet {
@@ -15,14 +15,8 @@ struct Configuration {
   reservation::KubeletValues values = reservation::default_kubelet();
   reservation::Settings origins;   ///< for each key of the values, the file or flag that sets it
   std::vector<std::string> files;  ///< every file that was read
-
-  // What decides whether a change is safe.
-  Labels flaws;  ///< by file, what would stop the kubelet in it
-  bool static_cpu_manager = false;
-  bool strict_cpu_reservation = false;
-  std::optional<Bytes> static_memory;                  ///< the sum of reservedMemory, under the Static memory manager
-  bool limits_pods = true;                             ///< the pods' cgroup is held to allocatable
-  std::map<reservation::Group, std::string> enforced;  ///< reservations that limit a cgroup, and that cgroup
+  Labels flaws;                    ///< by file, what would stop the kubelet in it
+  StartSettings start;
 };
 
 /// Throws std::invalid_argument, naming the file or flag, on what cannot be read.

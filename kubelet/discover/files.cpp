@@ -8,7 +8,13 @@ namespace tare::kubelet {
 
 Content Files::read(const std::string& path) const {
   const auto supposed = supposed_.empty() ? supposed_.end() : supposed_.find(root_.follow(path));
-  return supposed != supposed_.end() ? supposed->second : root_.read(path);
+  return supposed != supposed_.end() ? supposed->second : widest().read(path);
+}
+
+bool Files::sees(const std::string& path) const {
+  if (path.empty()) return false;
+  return whole_ || path.starts_with("/etc/") || path.starts_with("/var/lib/") ||
+         root_.is_folder(posix::parent_of(path));
 }
 
 std::vector<std::string> Files::drop_ins(const std::string& folder) const {

@@ -6,7 +6,6 @@
 #include <cctype>
 
 #include "document/yaml.h"
-#include "kubelet/discover/unit.h"
 #include "posix/file.h"
 #include "posix/text.h"
 
@@ -65,14 +64,19 @@ std::string rancher_flavour(const Files& files, const Installation& found) {
   return "";
 }
 
-// k3s and RKE2 take their own options as flags or from YAML files, where a later file's "key+" adds to a list.
-std::vector<Flag> rancher_options(const Files& files, const std::string& flavour, const std::vector<Flag>& flags) {
+std::vector<std::string> rancher_files(const Files& files, const std::string& flavour, const std::vector<Flag>& flags) {
   const std::string main = flag_value(flags, "config").value_or(fmt::format("/etc/rancher/{}/config.yaml", flavour));
   std::vector<std::string> paths{main};
   for (const std::string& name : files.root().list(main + ".d")) paths.push_back(fmt::format("{}.d/{}", main, name));
+  std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".yaml") && !path.ends_with(".yml"); });
+  return paths;
+}
+
+// k3s and RKE2 take their own options as flags or from YAML files, where a later file's "key+" adds to a list.
+std::vector<Flag> rancher_options(const Files& files, const std::vector<std::string>& paths,
+                                  const std::vector<Flag>& flags) {
   std::vector<Flag> options;
   for (const std::string& path : paths) {
-    if (!path.ends_with(".yaml") && !path.ends_with(".yml")) continue;
     const Json config = document::parse_first(files.read(path).value_or(""), path);
     for (const std::string key : {"data-dir", "node-name", "kubelet-arg", "kubelet-arg+"}) {
       const Json& value = document::at(config, {key});
@@ -89,7 +93,8 @@ std::vector<Flag> rancher_options(const Files& files, const std::string& flavour
 
 void describe_rancher(const Files& files, const std::string& flavour, const std::vector<Flag>& own_flags,
                       Installation& found) {
-  const auto options = rancher_options(files, flavour, own_flags);
+  found.option_files = rancher_files(files, flavour, own_flags);
+  const auto options = rancher_options(files, found.option_files, own_flags);
   const std::string agent = flag_value(options, "data-dir").value_or("/var/lib/rancher/" + flavour) + "/agent";
   std::vector<Word> words{{}, {"--kubeconfig=" + agent + "/kubelet.kubeconfig"}};
   if (const std::string folder = agent + "/etc/kubelet.conf.d"; files.root().is_folder(folder)) {
@@ -111,10 +116,10 @@ std::string host_name(const posix::Root& root) {
   return std::string(posix::trim(live ? *live : root.read("/etc/hostname").value_or("")));
 }
 
-void read_paths(const std::string& working_folder, Installation& found) {
+void read_paths(Installation& found) {
   const auto path = [&](std::string_view flag, const std::string& otherwise) {
     const std::string value = flag_value(found.flags, flag).value_or("");
-    return value.empty() ? otherwise : value.starts_with('/') ? value : working_folder + "/" + value;
+    return value.empty() ? otherwise : value.starts_with('/') ? value : found.working_folder + "/" + value;
   };
   found.config_file = path("config", "");
   found.config_folder = path("config-dir", "");
@@ -129,13 +134,24 @@ std::optional<std::string> flag_value(const std::vector<Flag>& flags, std::strin
   return found == flags.rend() ? std::nullopt : std::optional(found->value);
 }
 
+std::vector<std::string> flag_differences(const std::vector<Flag>& a, const std::vector<Flag>& b) {
+  std::map<std::string, std::array<std::vector<std::string>, 2>> values;
+  for (const Flag& flag : a) values[flag.name][0].push_back(flag.value);
+  for (const Flag& flag : b) values[flag.name][1].push_back(flag.value);
+  std::vector<std::string> names;
+  for (const auto& [name, sides] : values) {
+    if (sides[0] != sides[1]) names.push_back(name);
+  }
+  return names;
+}
+
 std::optional<host::Process> find_kubelet_process(const posix::Root& root) {
   return host::find_daemon(root, {"kubelet", "k3s-server", "k3s-agent"});
 }
 
 Installation find_installation(const Files& files, const Hints& hints, const std::optional<host::Process>& process) {
   Installation found{.process = process};
-  std::optional<Unit> unit;
+  std::optional<Unit>& unit = found.service;
   if (process) {
     found.unit = process->service;
     found.flags = found.running_flags = flags_of(*process);
@@ -146,16 +162,21 @@ Installation find_installation(const Files& files, const Hints& hints, const std
   }
 
   // A unit that starts a script says nothing of the kubelet's flags.
-  const bool is_direct = unit && !unit->command.empty() && unit->command[0].text.ends_with("kubelet");
+  found.is_direct = unit && !unit->command.empty() && unit->command[0].text.ends_with("kubelet");
   const std::string flavour = rancher_flavour(files, found);
-  if (is_direct) {
+  found.is_rancher = !flavour.empty();
+  if (found.is_direct) {
     found.flags = parse_flags(unit->command);
   } else if (!flavour.empty() && (!process || process->name != "kubelet")) {
     describe_rancher(files, flavour, unit ? parse_flags(unit->command) : std::vector(found.flags), found);
   } else if (unit && !process) {
     found.flags = parse_flags(unwrap(unit->command));
   }
-  read_paths(unit ? unit->working_folder : "/", found);
+  if (unit) found.working_folder = unit->working_folder;
+  if (found.is_rancher && found.option_files.empty()) {
+    found.option_files = rancher_files(files, flavour, unit ? parse_flags(unit->command) : std::vector<Flag>());
+  }
+  read_paths(found);
 
   if (found.flags.empty() && !process) {
     const auto known =

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/process.h"
-#include "kubelet/discover/files.h"
+#include "kubelet/discover/unit.h"
 
 namespace tare::kubelet {
 
@@ -26,8 +26,13 @@ struct Flag {
 struct Installation {
   std::optional<host::Process> process;
   std::string unit;
-  std::vector<Flag> flags;          ///< of its next start
-  std::vector<Flag> running_flags;  ///< of `process`
+  std::optional<Unit> service;  ///< what the files of `unit` say
+  bool is_direct = false;       ///< `service` runs the kubelet itself, not a script or k3s
+  bool is_rancher = false;      ///< k3s or RKE2, which make the kubelet's credentials and runtime afresh at each start
+  std::string working_folder = "/";
+  std::vector<Flag> flags;                ///< of its next start
+  std::vector<Flag> running_flags;        ///< of `process`
+  std::vector<std::string> option_files;  ///< k3s's or RKE2's own configuration
   std::string config_file;
   std::string config_folder;
   std::string kubeconfig;
@@ -49,5 +54,8 @@ struct Installation {
 
 /// The value of the last flag of that name.
 [[nodiscard]] std::optional<std::string> flag_value(const std::vector<Flag>& flags, std::string_view name);
+
+/// The names of the flags whose values differ between the two command lines.
+[[nodiscard]] std::vector<std::string> flag_differences(const std::vector<Flag>& a, const std::vector<Flag>& b);
 
 }  // namespace tare::kubelet

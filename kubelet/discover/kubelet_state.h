@@ -1,17 +1,26 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "k8s/client/client.h"
-#include "k8s/objects/pod.h"
-#include "kubelet/change/journal.h"
 #include "kubelet/discover/configuration.h"
+#include "kubelet/discover/file_change.h"
 
 namespace tare::kubelet {
 
-/// A node as it is now, and as it was before Tare. Taking one changes nothing.
+/// A start time is known only to a hundredth of a second, and the kubelet reads its files later than this.
+inline constexpr std::chrono::milliseconds kStartTimeSlack{30};
+
+/// What Tare has written on a node, by its journal.
+struct OwnWrites {
+  std::vector<FileChange> owned;               ///< from each file as Tare found it to that file as Tare last wrote it
+  std::vector<FileChange> unloaded;            ///< written with no restart
+  std::optional<host::ProcessId> unloaded_by;  ///< the kubelet that was running then
+};
+
+/// A node's kubelet as it is now, and as it was before Tare. Reading it changes nothing.
 struct KubeletState {
   Hints hints;
   Installation installation;
@@ -21,26 +30,18 @@ struct KubeletState {
   Files original_files;
   Installation original_installation;
   Configuration original;
-  std::vector<std::string> edited;  ///< files that have changed since the kubelet started
+  std::vector<FileChange> owned;
+  std::vector<FileChange> unloaded;  ///< Tare's writes since the kubelet started
+  std::vector<std::string> edited;   ///< files with values that were written since the kubelet started, by anyone
 
   [[nodiscard]] const posix::Root& root() const { return original_files.root(); }
 };
 
-/// Finding the kubelet means reading all of /proc; the process of an earlier state spares that, if it still runs.
-[[nodiscard]] KubeletState read_kubelet_state(const posix::Root& root, const Hints& hints, const Journal& journal,
+/// Finding the kubelet means reading all of /proc; the process of an earlier reading spares that, if it still runs.
+[[nodiscard]] KubeletState read_kubelet_state(const posix::Root& root, const Hints& hints, const OwnWrites& own,
                                               const std::optional<host::Process>& last_seen = std::nullopt);
 
-/// What the API server says of one node.
-struct ClusterView {
-  std::optional<k8s::Node> node;
-  std::optional<std::vector<k8s::Pod>> pods;
-  std::string error;  ///< why either is absent
-};
-
-[[nodiscard]] std::string pods_path(const std::string& node);
-[[nodiscard]] ClusterView view_cluster(k8s::Client& client, const std::string& node);
-
-/// One look at the kubelet's process, its Node and the pods' cgroup. `client` may be null.
-[[nodiscard]] Observation observe(const posix::Root& root, k8s::Client* client, const std::string& node);
+/// k3s writes some drop-ins for the kubelet inside it, at each start and well after its process began.
+[[nodiscard]] bool is_written_at_start(const Installation& installation, const std::string& path);
 
 }  // namespace tare::kubelet

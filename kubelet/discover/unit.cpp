@@ -37,24 +37,12 @@ std::vector<std::string> split_words(std::string_view text) {
   return words;
 }
 
-std::vector<std::string> logical_lines(std::string_view text) {
-  std::vector<std::string> lines;
-  bool continued = false;
-  for (const auto raw : posix::split(text, "\n")) {
-    const std::string_view line = posix::trim(raw);
-    if (line.starts_with('#') || line.starts_with(';')) continue;
-    if (!continued) lines.emplace_back();
-    continued = line.ends_with('\\');
-    lines.back().append(line.substr(0, line.size() - (continued ? 1 : 0))).append(" ");
-  }
-  return lines;
-}
-
 struct Service {
   Word start;
   std::map<std::string, Word> variables;
   std::vector<std::string> environment_files;
   std::string working_folder = "/";
+  std::map<std::string, std::vector<std::string>> needed;  ///< by directive
 
   void read(std::string_view text, const std::string& path) {
     bool in_service = false;
@@ -70,6 +58,7 @@ struct Service {
 
   void set(std::string_view key, const std::string& value, const std::string& path) {
     const std::string optional_path = value.substr(value.starts_with('-') ? 1 : 0);
+    note_needed(key, value);
     if (key == "ExecStart") {
       start = {value, path};
     } else if (key == "WorkingDirectory") {
@@ -82,6 +71,19 @@ struct Service {
         const auto equals = word.find('=');
         if (equals != std::string::npos) variables[word.substr(0, equals)] = {word.substr(equals + 1), path};
       }
+    }
+  }
+
+  // A leading "-" makes a path optional, and a specifier is for systemd to expand.
+  void note_needed(std::string_view key, const std::string& value) {
+    const bool is_list = key == "ExecStartPre" || key == "ExecStartPost" || key == "EnvironmentFile";
+    if (!is_list && key != "ExecStart" && key != "WorkingDirectory") return;
+    auto& paths = needed[std::string(key)];
+    if (value.empty() || !is_list) paths.clear();
+    const auto words = split_words(value);
+    const auto slash = words.empty() ? std::string::npos : words[0].find_first_not_of("@:+!");
+    if (slash != std::string::npos && words[0][slash] == '/' && words[0].find_first_of("%*") == std::string::npos) {
+      paths.push_back(words[0].substr(slash));
     }
   }
 
@@ -112,8 +114,8 @@ std::vector<std::string> unit_files(const Files& files, const std::string& name)
   std::map<std::string, std::string> drop_ins;
   for (const char* folder : kUnitFolders) {
     const std::string path = fmt::format("{}/{}", folder, name);
-    if (paths.empty() && files.root().exists(path)) paths.push_back(path);
-    for (const std::string& entry : files.root().list(path + ".d")) {
+    if (paths.empty() && files.widest().exists(path)) paths.push_back(path);
+    for (const std::string& entry : files.widest().list(path + ".d")) {
       if (entry.ends_with(".conf")) drop_ins.emplace(entry, fmt::format("{}.d/{}", path, entry));
     }
   }
@@ -123,6 +125,19 @@ std::vector<std::string> unit_files(const Files& files, const std::string& name)
 }
 
 }  // namespace
+
+std::vector<std::string> logical_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  bool continued = false;
+  for (const auto raw : posix::split(text, "\n")) {
+    const std::string_view line = posix::trim(raw);
+    if (line.starts_with('#') || line.starts_with(';')) continue;
+    if (!continued) lines.emplace_back();
+    continued = line.ends_with('\\');
+    lines.back().append(line.substr(0, line.size() - (continued ? 1 : 0))).append(" ");
+  }
+  return lines;
+}
 
 std::optional<Unit> read_unit(const Files& files, const std::string& name) {
   const auto paths = unit_files(files, name);
@@ -134,7 +149,9 @@ std::optional<Unit> read_unit(const Files& files, const std::string& name) {
       service.variables[each.name] = {std::move(each.value), path, true};
     }
   }
-  Unit unit{.working_folder = service.working_folder};
+  Unit unit{.working_folder = service.working_folder, .files = paths, .environment_files = service.environment_files};
+  for (const auto& [variable, word] : service.variables) unit.environment[variable] = word.text;
+  for (const auto& [key, each] : service.needed) unit.needed.insert(unit.needed.end(), each.begin(), each.end());
   for (const std::string& word : split_words(service.start.text)) service.expand(word, unit.command);
   return unit;
 }

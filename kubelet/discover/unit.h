@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,9 +19,16 @@ struct Word {
 struct Unit {
   std::vector<Word> command;  ///< ExecStart with its variables expanded
   std::string working_folder = "/";
+  std::map<std::string, std::string> environment;
+  std::vector<std::string> files;  ///< the unit file and its drop-ins
+  std::vector<std::string> environment_files;
+  std::vector<std::string> needed;  ///< the files, folders and programs without which systemd fails the start
 };
 
 /// What systemd would run for the service `name`, from its unit file, drop-ins and environment files.
 [[nodiscard]] std::optional<Unit> read_unit(const Files& files, const std::string& name);
+
+/// A unit file's directives and section headings, without its comments and line breaks.
+[[nodiscard]] std::vector<std::string> logical_lines(std::string_view text);
 
 }  // namespace tare::kubelet

@@ -22,16 +22,18 @@ def trap(lab):
     """Runs a script before each start of the kubelet that finds Tare's drop-in."""
     before = lab.allocatable()
     unit = "/etc/systemd/system/kubelet.service.d/50-trap.conf"
+    if not lab.exists(unit):
+        lab.write("/run/trap.sh", "")
+        lab.write(unit, "[Service]\nExecStartPre=/bin/sh /run/trap.sh\n")
+        lab.restart_kubelet()
 
     def set_trap(script):
         lab.write("/run/trap.sh", f"umount -l /proc/meminfo\n[ -e {DROP_IN} ] || exit 0\n{script}\nexit 0\n")
-        lab.write(unit, "[Service]\nExecStartPre=/bin/sh /run/trap.sh\n")
-        lab.sh("systemctl daemon-reload")
 
     yield set_trap
-    lab.sh(f"rm {unit}; systemctl daemon-reload")
+    lab.write("/run/trap.sh", "")
     assert not lab.exists(DROP_IN)
-    eventually(lambda: lab.allocatable() == before)
+    eventually(lambda: lab.allocatable() == before and not lab.is_cordoned())
 
 
 def test_a_configuration_that_the_kubelet_rejects(lab, trap):

@@ -4,8 +4,8 @@
 
 #include "api/policy.h"
 #include "host/procfs.h"
-#include "kubelet/change/file_change.h"
 #include "kubelet/discover/edit.h"
+#include "kubelet/discover/file_change.h"
 
 namespace tare {
 namespace {

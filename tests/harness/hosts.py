@@ -49,6 +49,10 @@ class Host:
         self.write("/proc/700/status", "Name:\tx\nUid:\t0\t0\t0\t0\nNSpid:\t700\n")
         self.write("/proc/700/cgroup", f"0::/system.slice/{unit}\n")
 
+    def has_run_for(self, seconds):
+        """The kubelet started that long ago, so what is written now is newer."""
+        self.write("/proc/uptime", f"{seconds}.00 0.00\n")
+
     def set_cgroup(self, name, anon):
         self.write("/sys/fs/cgroup/cgroup.controllers", "cpu memory pids\n")
         self.write(f"/sys/fs/cgroup/{name}/cpu.stat", "usage_usec 1000\n")

@@ -94,10 +94,26 @@ class Lab:
     def wait(self, what, condition="Ready"):
         self.kubectl("wait", f"--for=condition={condition}", what, f"--timeout={90 * SLOWDOWN}s")
 
-    def tare(self, command, *arguments, **options):
-        limits = LIMITS if command in ("apply", "rollback") else []
+    def command(self, name, *arguments):
+        limits = LIMITS if name in ("apply", "rollback") else []
         given = [each.split("=")[0] for each in map(str, arguments)]
-        return self.run(TARE, command, *(f for f in limits if f.split("=")[0] not in given), *arguments, **options)
+        return TARE, name, *(flag for flag in limits if flag.split("=")[0] not in given), *arguments
+
+    def tare(self, *arguments, **options):
+        return self.run(*self.command(*arguments), **options)
+
+    def start_tare(self, *arguments):
+        return self.spawn(*self.command(*arguments))
+
+    def ask(self, path):
+        """Reads from the API server, far more cheaply than kubectl does."""
+        token = (self.folder / "tokens.csv").read_text().split(",")[0]
+        trust = ["--cacert", self.folder / "api.crt", "--oauth2-bearer", token]
+        return json.loads(self.run("curl", "-fsS", *trust, f"https://127.0.0.1:6443{path}").stdout)
+
+    def is_cordoned(self, name="lab"):
+        node = self.ask(f"/api/v1/nodes/{name}")
+        return node["spec"].get("unschedulable", False) or "tare.dev/cordon" in node["metadata"]["annotations"]
 
     def plan(self, *arguments):
         return json.loads(self.tare("plan", "-o", "json", *arguments).stdout)

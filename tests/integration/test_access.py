@@ -36,6 +36,30 @@ def test_an_agent_may_write_only_the_status_of_its_own_report(cluster, api, flee
     assert "annotations" not in agent.patch(f"{REPORTS}/a/status", approval)["metadata"]
 
 
+def test_an_agent_may_only_cordon_its_own_node_and_lift_its_own_cordon(cluster, api, fleet):
+    def cordon(value, mark):
+        return {"spec": {"unschedulable": value}, "metadata": {"annotations": {"tare.dev/cordon": mark}}}
+
+    fleet.join("a", "b", taints=["theirs"])
+    pod = objects.pod("cordoning-agent", "a")
+    pod["spec"]["serviceAccountName"] = "tare-agent"
+    api.create(path("tare-system", "pods"), pod)
+    agent = cluster.client(cluster.token("tare-agent", ("Pod", "cordoning-agent")))
+    assert is_forbidden(agent.patch, f"{NODES}/b", cordon(True, "now"))
+    assert is_forbidden(agent.patch, f"{NODES}/a", cordon(None, "now"))
+    for part, more in [("metadata", {"labels": {"x": "y"}}), ("spec", {"taints": None})]:
+        change = cordon(True, "now")
+        assert is_forbidden(agent.patch, f"{NODES}/a", change | {part: change[part] | more})
+    agent.patch(f"{NODES}/a", cordon(True, "now"))
+    assert is_forbidden(agent.patch, f"{NODES}/a", {"metadata": {"annotations": {"tare.dev/cordon": None, "x": "y"}}})
+    agent.patch(f"{NODES}/a", cordon(None, None))
+
+    api.patch(f"{NODES}/a", {"spec": {"unschedulable": True}})
+    assert is_forbidden(agent.patch, f"{NODES}/a", cordon(None, None))
+    assert is_forbidden(agent.patch, f"{NODES}/a", cordon(True, "now"))
+    assert is_forbidden(agent.create, path("tare-system", "pods", "cordoning-agent") + "/eviction", {"metadata": {}})
+
+
 def test_the_reporter_may_only_lift_its_taint(cluster, fleet):
     fleet.join("a", taints=["theirs", objects.TAINT])
     reporter = cluster.client(cluster.token("tare-reporter"))
@@ -64,7 +88,7 @@ def test_namespaces_limit_sizing_and_its_rights(cluster, api, fleet, space, star
     def install(*values):
         chart = ["template", ROOT / "deploy/helm", "-n", "tare-system", "--kube-version=1.34.0"]
         cluster.kubectl("delete", "clusterrolebinding/tare-sizing", "--ignore-not-found")
-        manifests = run_program(HELM, *chart, "-s", "templates/rbac.yaml", *values).stdout
+        manifests = run_program(HELM, *chart, "-s", "templates/reporter-access.yaml", *values).stdout
         cluster.kubectl("apply", "-f", "-", input=manifests)
 
     install("--set", f"reporter.namespaces={{{space}}}")

@@ -19,6 +19,8 @@ CASES = {
     "TareDaemonsNearReservation": (DAEMONS, 95, [85, 105], NODE, RESERVED),
     "TareDaemonsOverReservation": (DAEMONS, 105, [95], NODE, RESERVED),
     "TareNodeFailed": ('tare_node_state{node="a",state="Failed"}', 1, [0], NODE, {}),
+    "TareRollbackFailed": ('tare_node_info{node="a",reason="RollbackFailed"}', 1, [0], NODE, {}),
+    "TareRestartUnsafe": ('tare_node_restart_safe{node="a"}', 0, [1], NODE, {}),
     "TareNodeDrifted": ('tare_node_state{node="a",state="Drifted"}', 1, [0], NODE, {}),
     "TareRolloutStalled": ('tare_rollout_condition{policy="p",condition="Stalled"}', 1, [0], POLICY, {}),
     "TareReportStale": ('tare_rollout_nodes{policy="p",state="Unknown"}', 2, [0], POLICY, {}),

@@ -138,7 +138,7 @@ def test_it_sees_through_a_wrapper_and_warns_of_a_folder_that_is_not_read(host):
 def test_it_restarts_no_kubelet_into_a_file_that_would_stop_it(tmp_path, text):
     host = Host(tmp_path, "k3s")
     host.run_kubelet("agent", name="k3s-agent", unit="k3s-agent.service")
-    host.write("/proc/uptime", "100.00 0.00\n")
+    host.has_run_for(100)
     host.write(WRITTEN["k3s"].replace("90-tare", "50-theirs"), text)
     assert "50-theirs.conf" in refused(host, "--force")
 
@@ -152,7 +152,7 @@ def test_a_threshold_that_the_disk_is_already_past_is_refused(host):
 
 
 def edit_under_the_kubelet(host, name, text):
-    host.write("/proc/uptime", "100.00 0.00\n")
+    host.has_run_for(100)
     host.write(name, text)
 
 
@@ -180,7 +180,8 @@ def test_an_enforced_reservation_stays_above_all_that_the_daemons_are_charged(ho
     assert "memory use is 1.46Gi" in refused(host, *lower_to("1200Mi"))
     edit_under_the_kubelet(host, MAIN, enforced + "systemReserved: {memory: 1Gi}\n")
     assert "memory use is 1.46Gi" in refused(host, *lower_to("1200Mi"))
-    tare("apply", host.flag, *lower_to("1600Mi"))
+    assert "at least 1.61Gi" in refused(host, *lower_to("1600Mi"))
+    tare("apply", host.flag, *lower_to("1700Mi"))
 
 
 @pytest.mark.parametrize("strict", ["true", "false"])
@@ -210,7 +211,7 @@ def test_what_k3s_writes_as_it_starts_is_no_edit(tmp_path):
     host = Host(tmp_path, "k3s")
     folder = (host / WRITTEN["k3s"]).parent
     host.run_kubelet("agent", name="k3s-agent", unit="k3s-agent.service")
-    host.write("/proc/uptime", "100.00 0.00\n")
+    host.has_run_for(100)
     for each in host.root.rglob("*"):
         os.utime(each, (time.time() - (90 if folder in (each, each.parent) else 200),) * 2)
     assert tare_json("status", host.flag)["editedSinceStart"] == []
@@ -329,3 +330,18 @@ def test_a_damaged_file_is_named_and_left_alone(host, file, status):
     host.write(file, "{ [")
     assert file in tare("apply", host.flag, status=status).stderr
     assert (host / file).read_text() == "{ ["
+
+
+def test_a_damaged_journal_stops_no_command_that_only_reads(host):
+    planned = tare_json("plan", host.flag)
+    host.write("/var/lib/tare/journal.json", "{ [")
+    assert tare_json("plan", host.flag) == planned
+    for command in ("plan", "compare", "status"):
+        assert "journal.json is damaged" in tare(command, host.flag).stderr
+
+
+@pytest.mark.parametrize("line", ["kubeReserved: {pid: 1000}", "evictionSoft: {memory.available: 5}"])
+def test_no_values_are_promised_to_a_kubelet_that_cannot_read_its_file(host, line):
+    host.append(MAIN, line + "\n")
+    assert "without quotes" in refused(host, "--no-restart", "--policy=eks")
+    assert tare_json("status", host.flag, "--policy=eks")["state"] == "Blocked"

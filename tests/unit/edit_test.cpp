@@ -1,7 +1,7 @@
 #include "kubelet/discover/edit.h"
 
-#include "kubelet/change/file_change.h"
 #include "kubelet/discover/environment_file.h"
+#include "kubelet/discover/file_change.h"
 #include "support.h"
 
 namespace tare::test {

@@ -20,10 +20,17 @@ enum class Scene {
   RemoveDropIn,  ///< as `rollback --original` does, with the guard
 };
 
+void without_faults(const std::function<void()>& action) {
+  const Fault paused = std::exchange(fault(), {});
+  action();
+  fault() = paused;
+}
+
 // A kubelet that takes one value from a flag and the rest from a file, so that a change has two files.
-class FakeNode final : public kubelet::Systemd {
+class FakeNode final : public kubelet::Systemd, public kubelet::LiveNode {
  public:
   static constexpr const char* kMain = "/var/lib/kubelet/config.yaml";
+  static constexpr const char* kHead = "apiVersion: v\nkind: KubeletConfiguration\n";
   static constexpr const char* kFlags = "/etc/default/kubelet";
 
   explicit FakeNode(Scene scene = Scene::Edit) : rejects_new(scene == Scene::Rejected || scene == Scene::Recovery) {
@@ -33,7 +40,9 @@ class FakeNode final : public kubelet::Systemd {
              "[Service]\nEnvironmentFile=/etc/default/kubelet\nExecStart=/bin/kubelet "
              "--config=/var/lib/kubelet/config.yaml $ARGS" +
                  std::string(has_folder ? " --config-dir=/var/lib/kubelet\n" : "\n"));
-    tree.put(kMain, "kind: KubeletConfiguration\n");
+    tree.put(kMain, kHead);
+    tree.put("/proc/uptime", "10.00 0.00\n");
+    tree.put("/bin/tare", "#!/bin/sh\nrm " + tree.at("/cordoned") + " " + tree.at("/var/lib/tare/cordon.json") + "\n");
     tree.put(kFlags, "ARGS=--kube-reserved=cpu=10m\n# \xFF is not UTF-8\n");
     plan({.policy = api::read_values(document::Field(yaml("preset: vke")), "vke"), .record = {.revision = "applied"}});
     if (scene == Scene::Recovery) abandon_at(kubelet::Step::Verify);
@@ -44,9 +53,9 @@ class FakeNode final : public kubelet::Systemd {
 
   void plan(const kubelet::Goal& goal) {
     const kubelet::Journal journal = kubelet::load_journal(tree.root());
-    change =
-        kubelet::propose(kubelet::read_kubelet_state(tree.root(), {}, journal), journal.standing, goal, {}, {}, *this)
-            .change;
+    const auto facts = kubelet::read_facts(kubelet::read_kubelet_state(tree.root(), {}, journal.own_writes()), {});
+    change = kubelet::propose(facts, journal.committed, goal, {}, *this).change;
+    change.cordons = true;
     change.unit = "kubelet.service";
     change.expect_new.has_node = change.expect_old.has_node = false;
     running_on = old_files = files();
@@ -59,7 +68,9 @@ class FakeNode final : public kubelet::Systemd {
   }
 
   [[nodiscard]] std::optional<std::string> obstacle() const override { return std::nullopt; }
-  void reload() override {}
+  [[nodiscard]] bool needs_reload(const std::string& /*unit*/) const override { return false; }
+  void set_property(const std::string& /*unit*/, const std::string& /*name*/, const std::string& /*value*/) override {}
+  void reload() override { ++reloads; }
   void restart(const std::string& unit) override {
     if (unit != change.unit) return;
     running_on = files();
@@ -72,12 +83,22 @@ class FakeNode final : public kubelet::Systemd {
 
   std::optional<kubelet::Transaction> begin(const std::function<void(std::string_view)>& on_step =
                                                 [](std::string_view) {}) {
-    const auto observe = [this] {
-      const bool is_up = !rejects_new || running_on != new_files;
-      return kubelet::Observation{.process = is_up ? std::optional(host::ProcessId{pid}) : std::nullopt};
-    };
-    return kubelet::Transaction::begin({tree.root(), *this, observe, on_step, {{}, {}}});
+    return kubelet::Transaction::begin(
+        {tree.root(), *this, *this, on_step, {{}, {}, {}}, {}, {"a"}, tree.at("/bin/tare")});
   }
+
+  kubelet::Observation observe() override {
+    const bool is_up = !is_broken && (!rejects_new || running_on != new_files);
+    return {.process = is_up ? std::optional(host::ProcessId{pid}) : std::nullopt};
+  }
+  // The Node outlives the process that cordoned it.
+  void cordon() override {
+    without_faults([&] { tree.put("/cordoned", ""); });
+  }
+  void uncordon() override {
+    without_faults([&] { std::filesystem::remove(tree.at("/cordoned")); });
+  }
+  [[nodiscard]] bool is_cordoned() const { return tree.get("/cordoned").has_value(); }
 
   // As if the process had been killed on reaching `step`.
   void abandon_at(kubelet::Step step) {
@@ -94,12 +115,19 @@ class FakeNode final : public kubelet::Systemd {
                        {"PATH=" + tree.at("/bin") + ":/usr/bin:/bin"});
   }
 
+  void pass_deadline() const {
+    tree.put("/proc/uptime", "1000.00 0.00\n");
+    run_guard("deadline");
+  }
+
   Tree tree;
   const char* config = kMain;
   std::function<void()> on_restart = [] {};
   kubelet::Change change;
   std::vector<kubelet::Content> old_files, new_files, running_on;
   bool rejects_new;
+  bool is_broken = false;
+  int reloads = 0;
   std::int64_t pid = 1;
 };
 
@@ -109,16 +137,19 @@ bool run_with_fault(FakeNode& node, Fault::Kind kind, int at) {
   if (child == 0) {
     // The kubelet outlives the process that restarted it.
     node.on_restart = [&] {
-      const Fault paused = std::exchange(fault(), {});
-      node.tree.put("/running-on", node.running_on == node.new_files   ? "new"
-                                   : node.running_on == node.old_files ? "old"
-                                                                       : "mixed");
-      fault() = paused;
+      const char* files = node.running_on == node.new_files   ? "new"
+                          : node.running_on == node.old_files ? "old"
+                                                              : "mixed";
+      without_faults([&] { node.tree.put("/running-on", files); });
     };
     fault() = {kind, at};
     complaint([&] {
       auto transaction = node.begin();
-      if (!transaction->recover(true)) transaction->run(node.change);
+      const auto recovered = transaction->recover(true);
+      const Outcome::Kind said = (recovered ? *recovered : transaction->run(node.change)).kind;
+      const bool is_true = said == Outcome::Kind::RollbackFailed ||
+                           node.files() == (said == Outcome::Kind::Applied ? node.new_files : node.old_files);
+      if (!is_true) ::_exit(1);
     });
     ::_exit(fault().seen > at ? kKilled : 0);
   }
@@ -143,13 +174,19 @@ TEST_P(EveryFault, LeavesTheFilesWhollyOldOrWhollyNew) {
     for (std::size_t i = 0; i < 2; ++i)
       ASSERT_THAT(node.files()[i], testing::AnyOf(node.old_files[i], node.new_files[i])) << at;
 
+    ASSERT_TRUE(!node.is_cordoned() ||
+                (node.tree.get("/var/lib/tare/cordon.json") && node.tree.get("/var/lib/tare/tare")))
+        << at;
+
     auto next = node.begin();
     next->recover(true);
+    next->lift_leftover_cordon();
+    ASSERT_FALSE(node.is_cordoned()) << at;
     ASSERT_FALSE(next->journal().pending) << at;
-    const auto revision = [](const kubelet::Standing& each) {
+    const auto revision = [](const kubelet::Committed& each) {
       return each.applied.value_or(kubelet::Applied()).revision;
     };
-    const bool is_new = revision(next->journal().standing) == revision(node.change.result);
+    const bool is_new = revision(next->journal().committed) == revision(node.change.result);
     ASSERT_EQ(node.files(), is_new ? node.new_files : node.old_files) << at;
     ASSERT_EQ(node.running_on, node.files()) << at;
     ASSERT_FALSE(node.rejects_new && is_new) << at;
@@ -174,6 +211,46 @@ TEST(Transaction, RollsBackAKubeletThatDoesNotComeUp) {
   EXPECT_EQ(node.running_on, node.old_files);
 }
 
+TEST(Transaction, SaysSoWhenARollbackDoesNotBringTheKubeletBack) {
+  for (const bool by_the_guard : {false, true}) {
+    FakeNode node;
+    node.is_broken = true;
+    if (by_the_guard) {
+      node.abandon_at(kubelet::Step::Verify);
+      node.pass_deadline();
+    }
+    auto transaction = node.begin();
+    const Outcome outcome = by_the_guard ? transaction->recover(true).value() : transaction->run(node.change);
+    EXPECT_EQ(outcome.kind, Outcome::Kind::RollbackFailed);
+    EXPECT_THAT(outcome.message, HasSubstr("the old files are back, but the node is not"));
+    EXPECT_TRUE(kubelet::load_journal(node.tree.root()).failure.value().rollback_failed);
+    EXPECT_FALSE(node.is_cordoned());
+  }
+}
+
+TEST(Transaction, WritesNothingIfTheCheckUnderTheCordonRefuses) {
+  FakeNode node;
+  const Outcome outcome = node.begin()->run(node.change, [&]() -> kubelet::Change {
+    throw kubelet::Refusal(kubelet::Reason::PodsWouldNotFit, node.is_cordoned() ? "a pod came" : "not cordoned");
+  });
+  EXPECT_EQ(outcome.kind, Outcome::Kind::Refused);
+  EXPECT_EQ(outcome.message, "a pod came");
+  EXPECT_EQ(node.files(), node.old_files);
+  EXPECT_FALSE(node.is_cordoned() || node.tree.get("/var/lib/tare/guard.sh"));
+}
+
+TEST(Transaction, ReloadsSystemdOnlyForTheGuardsFirstUseAndNeverBesideGpus) {
+  for (const bool has_gpus : {false, true}) {
+    FakeNode node;
+    for (const char* preset : {"vke", "eks"}) {
+      node.plan({.policy = api::read_values(document::Field(Json{{"preset", preset}}), preset)});
+      node.change.spares_reload = has_gpus;
+      EXPECT_EQ(node.begin()->run(node.change).kind, Outcome::Kind::Applied);
+    }
+    EXPECT_EQ(node.reloads, has_gpus ? 0 : 1);
+  }
+}
+
 TEST(Transaction, LetsOneRunAtATime) {
   FakeNode node;
   const auto first = node.begin();
@@ -184,7 +261,7 @@ TEST(Transaction, LetsOneRunAtATime) {
 TEST(Transaction, DoesNotOverwriteAnEditMadeSinceItsPlan) {
   FakeNode node;
   node.tree.put(FakeNode::kMain, "maxPods: 9\n");
-  EXPECT_EQ(node.begin()->run(node.change).kind, Outcome::Kind::Failed);
+  EXPECT_EQ(node.begin()->run(node.change).kind, Outcome::Kind::NotApplied);
   EXPECT_THAT(node.files(), ElementsAre("maxPods: 9\n", node.old_files[1]));
   EXPECT_EQ(node.pid, 1);
 }
@@ -213,25 +290,42 @@ TEST(Guard, RestartsAtItsDeadlineAndLeavesAnEditedFileToTare) {
   node.abandon_at(kubelet::Step::Verify);
   node.tree.put(FakeNode::kMain, node.new_files[0].value() + "maxPods: 9\n");
   node.run_guard("deadline");
+  EXPECT_TRUE(node.is_cordoned() && !node.tree.get("/calls"));
+  node.pass_deadline();
+  EXPECT_FALSE(node.is_cordoned());
   EXPECT_THAT(node.tree.get("/calls").value(), HasSubstr("restart -- kubelet.service"));
   EXPECT_THAT(node.files(), ElementsAre(node.new_files[0].value() + "maxPods: 9\n", node.old_files[1]));
   node.begin()->recover(true);
-  EXPECT_THAT(node.running_on, ElementsAre("kind: KubeletConfiguration\nmaxPods: 9\n", node.old_files[1]));
+  EXPECT_THAT(node.running_on, ElementsAre(std::string(FakeNode::kHead) + "maxPods: 9\n", node.old_files[1]));
 }
 
-TEST(Guard, DoesNothingOnceTheChangeIsConfirmed) {
+TEST(Guard, OnlyLiftsTheCordonOfAChangeThatIsConfirmedOrNotYetArmed) {
+  for (const kubelet::Step step : {kubelet::Step::Recheck, kubelet::Step::Commit}) {
+    FakeNode node;
+    node.abandon_at(step);
+    const auto files = node.files();
+    node.pass_deadline();
+    EXPECT_EQ(node.files(), files);
+    EXPECT_FALSE(node.is_cordoned());
+    EXPECT_EQ(node.tree.get("/calls"), "--no-block stop tare-guard.timer\n");
+  }
+}
+
+TEST(Guard, PutsBackTheLimitsOfAnEnforcedReservation) {
   FakeNode node;
-  node.abandon_at(kubelet::Step::Commit);
-  node.run_guard("deadline");
-  EXPECT_EQ(node.files(), node.new_files);
-  EXPECT_FALSE(node.tree.get("/calls"));
+  node.change.limits_on_undo = {{"/pids.max", "max", "system.slice", "TasksMax"}};
+  node.abandon_at(kubelet::Step::Verify);
+  node.tree.put("/pids.max", "1000\n");
+  node.pass_deadline();
+  EXPECT_EQ(node.tree.get("/pids.max"), "max\n");
+  EXPECT_THAT(node.tree.get("/calls").value(), HasSubstr("set-property --runtime -- system.slice TasksMax=infinity"));
 }
 
 // The fixture is format 1 as it was first written. It must stay readable, and must not be edited.
 TEST(Journal, OpensFormatOneWholeAndRefusesALaterOne) {
   Json stored = Json::parse(posix::read_input(TARE_SOURCE "/tests/fixtures/journal-1.json"));
   const kubelet::Journal journal = kubelet::journal_from_json(stored);
-  EXPECT_TRUE(journal.pending && journal.failure && journal.standing.previous && journal.unloaded);
+  EXPECT_TRUE(journal.pending && journal.failure && journal.committed.previous && journal.unloaded);
   EXPECT_EQ(kubelet::to_json(journal), stored);
   stored["formatVersion"] = 2;
   EXPECT_THAT(complaint([&] { static_cast<void>(kubelet::journal_from_json(stored)); }), HasSubstr("upgrade Tare"));

@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "document/json.h"
+#include "kubelet/discover/edit.h"
 #include "kubelet/discover/files.h"
 
 namespace tare::kubelet {
+
+inline constexpr std::string_view kDropInName = "90-tare.conf";
+inline constexpr std::string_view kStateFolder = "/var/lib/tare";
 
 /// One file before and after a write of Tare's.
 struct FileChange {
@@ -33,5 +37,11 @@ struct FileChange {
 
 /// Makes the file at `path` hold `content`, atomically.
 void write_content(const posix::Root& root, const std::string& path, const Content& content);
+
+/// The node's files with all of `owned` taken out. Throws Refusal.
+[[nodiscard]] Files without_tare(const posix::Root& root, const std::vector<FileChange>& owned);
+
+/// Throws the Refusal for a file that cannot be edited.
+[[noreturn]] void refuse_edit(const std::string& path, const UnsafeEdit& cause);
 
 }  // namespace tare::kubelet

@@ -1,9 +1,12 @@
-#include "kubelet/change/file_change.h"
+#include "kubelet/discover/file_change.h"
+
+#include <fmt/format.h>
 
 #include "document/yaml.h"
 #include "kubelet/discover/configuration.h"
 #include "kubelet/discover/edit.h"
 #include "kubelet/discover/environment_file.h"
+#include "kubelet/discover/refusal.h"
 #include "posix/file.h"
 
 namespace tare::kubelet {
@@ -101,6 +104,24 @@ void write_content(const posix::Root& root, const std::string& path, const Conte
   if (!content) return posix::remove_file(target);
   posix::make_folders(posix::parent_of(target));
   posix::replace_file(target, *content);
+}
+
+void refuse_edit(const std::string& path, const UnsafeEdit& cause) {
+  throw Refusal(
+      Reason::CannotEdit,
+      fmt::format("{} cannot be edited safely: {}; simplify it, or give the kubelet --config-dir", path, cause.what()));
+}
+
+Files without_tare(const posix::Root& root, const std::vector<FileChange>& owned) {
+  Files files(root);
+  for (const FileChange& change : owned) {
+    try {
+      files.suppose(change.path, take_back(change, root.read(change.path)));
+    } catch (const UnsafeEdit& error) {
+      refuse_edit(change.path, error);
+    }
+  }
+  return files;
 }
 
 }  // namespace tare::kubelet

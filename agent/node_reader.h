@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/node_view.h"
+#include "kubelet/change/proposal.h"
+
+namespace tare::agent {
+
+/// What the cluster has told the agent.
+struct Assignment {
+  api::ReportSpec spec;
+  std::string approval;
+  rollout::Report reported;   ///< the status as the API server has it
+  kubelet::ClusterView view;  ///< from the watches
+
+  [[nodiscard]] api::Assignment policy() const { return spec.policy.value_or(api::Assignment()); }
+  [[nodiscard]] kubelet::Manner manner() const;
+};
+
+/// A goal, and what it would take to reach it.
+struct Candidate {
+  kubelet::Goal goal;
+  kubelet::Proposal proposal;
+
+  [[nodiscard]] rollout::Option option() const;
+};
+
+/// The node against the policy that it is assigned, and against the one that the agent last applied.
+struct Reading {
+  reservation::Accounts current;
+  Candidate assigned;
+  std::optional<Candidate> own;
+  std::optional<api::RestartCheck> restart;
+  bool has_startup_taint = false;
+};
+
+/// Reads the node again and again, and remembers what spares work or cannot be found out later. It writes only its
+/// record of what the kubelet has loaded.
+class NodeReader {
+ public:
+  NodeReader(posix::Root root, kubelet::Hints hints, kubelet::Systemd& systemd, bool may_write)
+      : root_(std::move(root)), hints_(std::move(hints)), systemd_(systemd), may_write_(may_write) {}
+
+  /// `is_final` before a restart, when nothing may be taken from an earlier reading.
+  [[nodiscard]] kubelet::Facts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final);
+  [[nodiscard]] Reading read(const Assignment& assignment, const kubelet::Journal& journal,
+                             const kubelet::Facts& facts);
+
+ private:
+  void keep_loaded(const kubelet::Facts& facts, bool is_final);
+
+  posix::Root root_;
+  kubelet::Hints hints_;
+  kubelet::Systemd& systemd_;
+  bool may_write_;
+  std::optional<host::Process> kubelet_;
+  std::optional<kubelet::Loaded> loaded_;
+  bool unit_was_stale_ = false;
+};
+
+[[nodiscard]] api::RestartCheck to_restart_check(const kubelet::Findings& findings);
+
+}  // namespace tare::agent

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "agent/bus.h"
+#include "agent/node_changer.h"
+
+namespace tare::agent {
+
+/// The loop around rollout::step: it observes the node, stores what the step remembers, and performs its actions.
+class NodeReconciler {
+ public:
+  /// `announce` is called during a change, which takes a while.
+  NodeReconciler(NodeSettings settings, k8s::Client& client, std::function<void(const NodeView&)> announce);
+
+  /// Looks at the node, does what the assignment allows, and says how things then stand.
+  [[nodiscard]] NodeView reconcile(const Assignment& assignment);
+
+ private:
+  struct Round;
+
+  /// What kept a change from being made, and what the next look would not find by itself.
+  struct Setback {
+    std::string revision;
+    rollout::Obstacle obstacle;
+    Time until;
+  };
+
+  [[nodiscard]] rollout::AgentMemory recall(const Round& round) const;
+  [[nodiscard]] NodeView view_of(const Round& round, const rollout::AgentStep& step) const;
+  void load_journal(Round& round) const;
+  bool lock(Round& round);
+  void perform(Round& round, const rollout::AgentStep& step);
+  void observe(Round& round, bool afresh);
+  void recover(Round& round);
+  void apply(Round& round, const rollout::AgentStep& step);
+  void lift_leftover_cordon(Round& round);
+
+  NodeSettings settings_;
+  k8s::Client& client_;
+  std::function<void(const NodeView&)> announce_;
+  Bus bus_;
+  k8s::EventRecorder events_;
+  NodeReader reader_;
+  std::optional<api::RestartCheck> restart_;  ///< the last, which stands during a change
+
+  // These stand in where the journal cannot be written, or are not worth a write.
+  std::string grant_;
+  std::optional<kubelet::Failure> failure_;
+  std::optional<rollout::AgentMemory::DrainTimeout> drain_timeout_;
+  std::optional<Setback> setback_;
+};
+
+}  // namespace tare::agent

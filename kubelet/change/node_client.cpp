@@ -1,0 +1,140 @@
+#include "kubelet/change/node_client.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/cgroups.h"
+#include "posix/text.h"
+
+namespace tare::kubelet {
+
+// With the version, so that it lands only on the Node that was read.
+Json cordon_patch(const OwnNode& node, Time now) {
+  if (node.cordoned) return nullptr;
+  return {{"metadata",
+           {{"resourceVersion", node.resource_version}, {"annotations", {{kCordonAnnotation, k8s::format_time(now)}}}}},
+          {"spec", {{"unschedulable", true}}}};
+}
+
+Json uncordon_patch(const OwnNode& node) {
+  if (!node.has_cordon_annotation) return nullptr;
+  Json patch{
+      {"metadata", {{"resourceVersion", node.resource_version}, {"annotations", {{kCordonAnnotation, nullptr}}}}}};
+  if (node.cordoned && !node.cordon_is_shared) patch["spec"]["unschedulable"] = nullptr;
+  return patch;
+}
+
+void NodeClient::patch_node(const std::function<Json(const OwnNode&)>& patch_for) {
+  constexpr int kTries = 10;
+  if (client_ == nullptr) throw k8s::ApiError("there is no kubeconfig");
+  for (int tries = 1;; ++tries) {
+    const Json patch = patch_for(get_node(*client_, name_));
+    try {
+      if (!patch.is_null()) client_->patch(node_path(name_), k8s::Client::Patch::Merge, patch);
+      return;
+    } catch (const k8s::ApiError& error) {
+      if (error.status() != k8s::ApiError::kConflict || tries == kTries) throw;
+    }
+  }
+}
+
+void NodeClient::cordon() {
+  try {
+    // Without the Lease the restart could not be verified, which is better found out now.
+    if (client_ != nullptr) static_cast<void>(read_lease());
+    patch_node([](const OwnNode& node) { return cordon_patch(node, k8s::now()); });
+  } catch (const k8s::ApiError& error) {
+    throw Refusal(Reason::CannotCordon,
+                  fmt::format("Tare must cordon the Node and read its Lease ({}); give it those rights", error.what()));
+  }
+}
+
+void NodeClient::uncordon() {
+  try {
+    patch_node(uncordon_patch);
+  } catch (const k8s::ApiError& error) {
+    if (error.status() != k8s::ApiError::kNotFound) throw;
+  }
+}
+
+Observation::Instant NodeClient::read_lease() const {
+  const auto lease =
+      client_->get("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/" + k8s::escape(name_));
+  const std::string stamp = document::text_at(lease.value_or(Json()), {"spec", "renewTime"});
+  const auto dot = stamp.find('.');
+  const auto micros = dot == std::string::npos ? std::nullopt : posix::to_integer(stamp.substr(dot + 1, 6));
+  return k8s::parse_time(stamp) + std::chrono::microseconds(micros.value_or(0));
+}
+
+std::optional<BoundPods> NodeClient::watched_pods() {
+  if (client_ == nullptr) return std::nullopt;
+  const auto changed = [this](const std::string& key, const Json* object) {
+    const std::lock_guard lock(mutex_);
+    auto last = present_.extract(key);
+    if (object != nullptr) present_.emplace(key, read_bound_pod(*object));
+    const bool is_gone = last && (object == nullptr || present_.at(key).uid != last.mapped().uid);
+    if (is_gone && !last.mapped().reason.empty()) lost_.push_back(std::move(last.mapped()));
+  };
+  const auto synced = [this] {
+    const std::lock_guard lock(mutex_);
+    is_synced_ = true;
+  };
+  if (!watcher_) {
+    watcher_ = std::make_unique<k8s::Watcher>(*client_, pods_path(name_),
+                                              k8s::Watcher::Handlers{changed, synced, [](const std::string&) {}});
+  }
+  const std::lock_guard lock(mutex_);
+  if (!is_synced_) return std::nullopt;
+  BoundPods pods = lost_;
+  for (const auto& [key, pod] : present_) pods.push_back(pod);
+  return pods;
+}
+
+void NodeClient::await_bound_pods(const std::stop_token& stop) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds kQuiet{1};
+  constexpr std::chrono::seconds kLongest{30};
+  const k8s::Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
+  std::set<std::string> known;
+  const auto began = Clock::now();
+  for (auto last_arrival = began; Clock::now() - began < kLongest;) {
+    if (!k8s::pause(std::chrono::milliseconds(100), stop)) throw Interrupted();
+    const auto pods = watched_pods();
+    if (!pods) continue;
+    for (const BoundPod& pod : *pods) {
+      if (known.insert(pod.uid).second && !pod.constraints.tolerates(cordon)) last_arrival = Clock::now();
+    }
+    const bool all_arrived = std::all_of(pods->begin(), pods->end(), [](const BoundPod& pod) {
+      return pod.acknowledged || pod.deleting || pod.is_static();
+    });
+    if (all_arrived && Clock::now() - last_arrival >= kQuiet) return;
+  }
+}
+
+Observation NodeClient::observe() {
+  const auto still_runs = [this] { return process_ && host::cpu_time_of(root_, process_->id); };
+  if (!still_runs()) process_ = find_kubelet_process(root_);
+  Observation seen{.node_error = "there is no kubeconfig", .pods = watched_pods()};
+  try {
+    if (client_ != nullptr) {
+      seen.lease_renewed = read_lease();
+      const OwnNode own = get_node(*client_, name_);
+      seen.node = static_cast<const k8s::Node&>(own);
+    }
+  } catch (const k8s::ApiError& error) {
+    seen.node_error = error.what();
+  }
+  const host::Cgroups cgroups(root_);
+  if (const auto pods = cgroups.pods()) seen.pid_limit = cgroups.pid_limit(*pods);
+  for (const auto& [id, folder] : cgroups.containers()) seen.containers.insert(id);
+  if (process_ && !still_runs()) {
+    seen.lease_renewed.reset();
+  } else if (process_) {
+    seen.process = process_->id;
+    seen.started_at = process_->started_at;
+  }
+  return seen;
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tare::kubelet {
+
+enum class Reason : std::uint8_t {
+  PodsWouldNotFit,
+  PodsWouldBeRejected,
+  PodsUnknown,
+  KubeletWouldNotStart,
+  PendingEdits,
+  CpuManager,
+  MemoryManager,
+  DaemonsWouldNotFit,
+  TooMuchReserved,
+  LeavesNothing,
+  Overridden,
+  SetByFlag,
+  BrokenConfiguration,
+  CannotEdit,
+  NoConfiguration,
+  CannotCordon,
+  ReadOnly,
+  NoSystemd,
+  NoKubelet,
+  Unreadable,
+};
+
+/// One word, as in a Kubernetes condition.
+[[nodiscard]] constexpr std::string_view name_of(Reason reason) {
+  constexpr std::array<std::string_view, 20> kNames{"PodsWouldNotFit",
+                                                    "PodsWouldBeRejected",
+                                                    "PodsUnknown",
+                                                    "KubeletWouldNotStart",
+                                                    "PendingEdits",
+                                                    "CpuManager",
+                                                    "MemoryManager",
+                                                    "DaemonsWouldNotFit",
+                                                    "TooMuchReserved",
+                                                    "LeavesNothing",
+                                                    "Overridden",
+                                                    "SetByFlag",
+                                                    "BrokenConfiguration",
+                                                    "CannotEdit",
+                                                    "NoConfiguration",
+                                                    "CannotCordon",
+                                                    "ReadOnly",
+                                                    "NoSystemd",
+                                                    "NoKubelet",
+                                                    "Unreadable"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+/// Whether only pods are at stake, so that a person may accept the loss with --force.
+[[nodiscard]] constexpr bool concerns_pods(Reason reason) {
+  return reason == Reason::PodsWouldNotFit || reason == Reason::PodsWouldBeRejected || reason == Reason::PodsUnknown;
+}
+
+/// One thing that makes a change or a restart unsafe, and the way out.
+struct Finding {
+  Reason reason = Reason::Unreadable;
+  std::string message;
+  std::vector<std::string> pods;  ///< as namespace/name
+
+  bool operator==(const Finding&) const = default;
+};
+using Findings = std::vector<Finding>;
+
+inline void append(Findings& findings, const Findings& more) {
+  findings.insert(findings.end(), more.begin(), more.end());
+}
+
+/// Why Tare will not make a change. Nothing has been changed.
+class Refusal : public std::runtime_error {
+ public:
+  Refusal(Reason reason, const std::string& message) : Refusal(Findings{{reason, message}}) {}
+  /// There is at least one, and the first speaks for all.
+  explicit Refusal(Findings findings) : std::runtime_error(findings.at(0).message), findings_(std::move(findings)) {}
+
+  [[nodiscard]] Reason reason() const { return findings_[0].reason; }
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+
+ private:
+  Findings findings_;
+};
+
+}  // namespace tare::kubelet

@@ -1,0 +1,1 @@
+tare_folder(kubelet_preflight tare_kubelet_discover tare_k8s_client PRIVATE OpenSSL::Crypto)

@@ -1,0 +1,155 @@
+#include "kubelet/preflight/admission.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "kubelet/preflight/pod_rules.h"
+#include "reservation/quantity.h"
+
+namespace tare::kubelet {
+namespace {
+
+using Queue = std::vector<const BoundPod*>;
+
+// Static pods come before the API server's. A critical pod preempts others, which is as good as coming first.
+Queue in_order_of_admission(const BoundPods& pods) {
+  Queue queue;
+  for (const BoundPod& pod : pods) {
+    if (!pod.has_finished()) queue.push_back(&pod);
+  }
+  std::stable_sort(queue.begin(), queue.end(), [](const BoundPod* a, const BoundPod* b) {
+    return std::tuple(!a->is_static(), !a->is_critical(), a->created) <
+           std::tuple(!b->is_static(), !b->is_critical(), b->created);
+  });
+  return queue;
+}
+
+struct Overflow {
+  std::int64_t requested = 0;
+  std::vector<std::string> pods;
+};
+
+// A pod that is being deleted takes room like any other.
+Overflow find_overflow(const Queue& queue, std::int64_t room,
+                       const std::function<std::int64_t(const BoundPod&)>& request) {
+  Overflow overflow;
+  for (const BoundPod* pod : queue) {
+    const std::int64_t amount = request(*pod);
+    overflow.requested = std::min(overflow.requested + amount, reservation::kMaxAmount);
+    if (amount > 0 && amount > room) {
+      overflow.pods.push_back(pod->name);
+    } else {
+      room -= amount;
+    }
+  }
+  return overflow;
+}
+
+void reject(Findings& findings, const std::vector<std::string>& pods, const Rejection& why) {
+  if (pods.empty()) return;
+  findings.push_back({Reason::PodsWouldBeRejected,
+                      fmt::format("a new kubelet would kill {}: {}; {}", some_of(pods), why.cause, why.way_out), pods});
+}
+
+// Its Node may still show the last kubelet's allocatable as a kubelet admits pods, so they must fit into both.
+void check_room(const Admission& admission, const Queue& queue, Findings& findings) {
+  const OwnNode& node = admission.node;
+  const auto check = [&](std::string_view name, Resource unit, std::int64_t room, const auto& request) {
+    const Overflow overflow = find_overflow(queue, room, request);
+    reject(findings, overflow.pods,
+           {fmt::format("pods take {} of allocatable {}, and it may find only {}",
+                        reservation::describe_amount(unit, overflow.requested), name,
+                        reservation::describe_amount(unit, room)),
+            "drain some of them"});
+  };
+  for (const Resource resource : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
+    const auto next = admission.allocatable[resource];
+    const auto shown = node.allocatable[resource];
+    if (!next || !shown) continue;
+    check(names_of(resource).kubelet, resource, std::min(*next, *shown),
+          [&](const BoundPod& pod) { return pod.requests.of(resource); });
+  }
+  check("pods", Resource::Pid, node.max_pods > 0 ? std::min(admission.max_pods, node.max_pods) : admission.max_pods,
+        [](const BoundPod&) { return std::int64_t{1}; });
+
+  // A resource that the Node lacks is ignored, and a plugin's is raised to what is allocated.
+  for (const auto& shown : node.named_allocatable) {
+    const std::string& name = shown.first;
+    if (is_plugin_resource(admission.checkpoints.devices, name)) continue;
+    const auto now = admission.huge_pages.find(name);
+    check(name, name.starts_with("hugepages-") ? Resource::Memory : Resource::Pid,
+          now == admission.huge_pages.end() ? shown.second : std::min(shown.second, now->second),
+          [&](const BoundPod& pod) { return pod.named_requests.contains(name) ? pod.named_requests.at(name) : 0; });
+  }
+}
+
+void check_host_ports(const Queue& queue, Findings& findings) {
+  std::vector<std::pair<HostPort, const BoundPod*>> taken;
+  for (const BoundPod* pod : queue) {
+    const auto holder = std::find_if(taken.begin(), taken.end(), [&](const auto& held) {
+      return std::any_of(pod->host_ports.begin(), pod->host_ports.end(), [&](const HostPort& port) {
+        return port.port == held.first.port && port.protocol == held.first.protocol &&
+               (port.address.empty() || held.first.address.empty() || port.address == held.first.address);
+      });
+    });
+    if (holder == taken.end()) {
+      for (const HostPort& port : pod->host_ports) taken.emplace_back(port, pod);
+    } else if (pod->phase == BoundPod::Phase::Running && !pod->deleting) {
+      reject(findings, {pod->name},
+             {fmt::format("{} comes first and takes the host port {}", holder->second->name, holder->first.port),
+              "remove one of the two"});
+    }
+  }
+}
+
+}  // namespace
+
+Findings replay_admission(const Admission& admission, const BoundPods& pods) {
+  Queue queue = in_order_of_admission(pods);
+  std::map<Rejection, std::vector<std::string>> rejected;
+  std::erase_if(queue, [&](const BoundPod* pod) {
+    const auto rejection = judge_alone(admission, *pod);
+    // A static pod that does not run has been rejected already.
+    const bool is_lost = !pod->deleting && (!pod->uid.empty() || pod->phase == BoundPod::Phase::Running);
+    if (rejection && is_lost) rejected[*rejection].push_back(pod->name);
+    return rejection.has_value();
+  });
+  Findings findings;
+  for (const auto& [rejection, names] : rejected) reject(findings, names, rejection);
+  check_room(admission, queue, findings);
+  check_host_ports(queue, findings);
+  return findings;
+}
+
+std::optional<Finding> check_requests(Resource resource, std::int64_t room, const BoundPods& pods) {
+  const Queue queue = in_order_of_admission(pods);
+  const auto request = [&](const BoundPod& pod) { return pod.requests.of(resource); };
+  const Overflow overflow = find_overflow(queue, room, request);
+  if (overflow.pods.empty()) return std::nullopt;
+  const BoundPod& largest =
+      **std::max_element(queue.begin(), queue.end(), [&](auto a, auto b) { return request(*a) < request(*b); });
+  const auto amount = [&](std::int64_t value) { return reservation::describe_amount(resource, value); };
+  return Finding{
+      Reason::PodsWouldNotFit,
+      fmt::format("pods request {} of {}, but this policy leaves {}, so a new kubelet would kill {}; drain {} "
+                  "(largest: {}, {})",
+                  amount(overflow.requested), names_of(resource).policy, amount(room), some_of(overflow.pods),
+                  amount(overflow.requested - room), largest.name, amount(request(largest))),
+      overflow.pods};
+}
+
+std::vector<std::string> pods_that_go_unready(const BoundPods& pods, const StartSettings& start,
+                                              std::optional<Release> release) {
+  std::vector<std::string> names;
+  if (release >= Release{35} && !start.gate("ChangeContainerStatusOnKubeletRestart", false)) return names;
+  for (const BoundPod& pod : pods) {
+    const bool is_probed = std::any_of(pod.containers.begin(), pod.containers.end(),
+                                       [](const PodContainer& each) { return each.probe_time > Seconds(0); });
+    if (pod.ready && !pod.deleting && is_probed) names.push_back(pod.name);
+  }
+  return names;
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kubelet/preflight/checkpoints.h"
+
+namespace tare::kubelet {
+
+/// All that a starting kubelet admits pods by, besides the pods.
+struct Admission {
+  const StartSettings& start;
+  const Checkpoints& checkpoints;
+  OwnNode node;                    ///< with the pressure that the new kubelet would find
+  std::optional<Release> release;  ///< of the new kubelet; absent if it is unknown
+  Resources allocatable;           ///< that the new kubelet computes
+  std::int64_t max_pods = 0;
+  NamedAmounts huge_pages;  ///< that the machine has now
+  bool has_apparmor = false;
+};
+
+/// A kubelet judges every pod afresh as it starts, oldest first, and kills those that it rejects. This replays that,
+/// and gives one finding for each cause.
+[[nodiscard]] Findings replay_admission(const Admission& admission, const BoundPods& pods);
+
+/// Whether the pods' requests of one resource fit into `room`; the finding names the pods that would not.
+[[nodiscard]] std::optional<Finding> check_requests(Resource resource, std::int64_t room, const BoundPods& pods);
+
+/// The Ready pods that a restart of that release takes out of service until their probes have passed again.
+[[nodiscard]] std::vector<std::string> pods_that_go_unready(const BoundPods& pods, const StartSettings& start,
+                                                            std::optional<Release> release);
+
+}  // namespace tare::kubelet

@@ -1,0 +1,193 @@
+#include "kubelet/preflight/needed_files.h"
+
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+#include "document/yaml.h"
+#include "k8s/client/config.h"
+#include "posix/file.h"
+
+namespace tare::kubelet {
+namespace {
+
+using Fault = std::optional<std::string>;
+
+template <typename Object>
+using PemReader = Object* (*)(BIO*, Object**, pem_password_cb*, void*);
+
+template <typename Object>
+std::shared_ptr<Object> parse_pem(const std::string& text, PemReader<Object> read, void (*release)(Object*)) {
+  const std::shared_ptr<BIO> bytes(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  std::string no_passphrase;
+  std::shared_ptr<Object> object(read(bytes.get(), nullptr, nullptr, no_passphrase.data()), release);
+  ERR_clear_error();
+  return object;
+}
+
+std::shared_ptr<X509> parse_certificate(const std::string& text) {
+  return parse_pem(text, PEM_read_bio_X509, X509_free);
+}
+
+Fault pair_fault(const std::string& certificate_text, const std::string& key_text) {
+  const auto certificate = parse_certificate(certificate_text);
+  if (!certificate) return "holds no certificate";
+  const auto key = parse_pem(key_text, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const bool matches = key && X509_check_private_key(certificate.get(), key.get()) == 1;
+  ERR_clear_error();
+  return matches ? Fault() : "has no private key that matches its certificate";
+}
+
+class NeededFiles {
+ public:
+  explicit NeededFiles(const KubeletState& state)
+      : files_(state.original_files),
+        root_(files_.widest()),
+        installation_(state.installation),
+        start_(state.configured.start) {}
+
+  Findings check() {
+    check_service();
+    if (installation_.is_rancher) return findings_;
+    if (installation_.process && files_.sees_all()) {
+      need("the container runtime's socket", start_.runtime_socket, "start the runtime");
+    }
+    check_kubeconfig();
+    check_serving();
+    check_credential_providers();
+    return findings_;
+  }
+
+ private:
+  void stops(std::string_view what, const std::string& path, std::string_view fault,
+             std::string_view way_out = "restore it") {
+    findings_.push_back({Reason::KubeletWouldNotStart,
+                         fmt::format("{}, {}, {}, which stops a kubelet; {}", what, path, fault, way_out)});
+  }
+
+  bool need(std::string_view what, const std::string& path, std::string_view way_out = "restore it") {
+    if (!files_.sees(path)) return false;
+    if (!root_.exists(path)) stops(what, path, "is missing", way_out);
+    return root_.exists(path);
+  }
+
+  void need_program(std::string_view what, const std::string& path) {
+    namespace fs = std::filesystem;
+    if (need(what, path) && (fs::status(root_.locate(path)).permissions() & fs::perms::owner_exec) == fs::perms::none) {
+      stops(what, path, "is not executable");
+    }
+  }
+
+  void check_service() {
+    const auto& service = installation_.service;
+    if (!service) {
+      if (files_.sees_all() && !installation_.unit.empty() &&
+          !root_.exists("/run/systemd/transient/" + installation_.unit)) {
+        stops("the unit", installation_.unit, "has no unit file");
+      }
+      return;
+    }
+    if (service->command.empty()) return stops("the unit", service->files.at(0), "is masked or has no ExecStart");
+    for (const std::string& path : service->needed) {
+      const std::string what = "a path that " + installation_.unit + " needs";
+      path == service->command[0].text ? need_program(what, path) : void(need(what, path));
+    }
+  }
+
+  [[nodiscard]] Fault kubeconfig_fault(const std::string& path, bool needs_certificate) const {
+    if (!root_.exists(path)) return "is missing";
+    try {
+      k8s::Config config = k8s::load_kubeconfig({path}, "", root_);
+      if (config.exec && config.exec->command[0].starts_with('/') && files_.sees_all() &&
+          !posix::exists(config.exec->command[0])) {
+        return "names a credential plugin that is missing";
+      }
+      needs_certificate = needs_certificate && !config.exec;
+      config.exec.reset();
+      const k8s::TlsSettings tls = k8s::fetch_credentials(config).tls;
+      if (!tls.authority.empty() && !parse_certificate(tls.authority)) return "has a damaged certificate authority";
+      if (tls.certificate.empty()) return needs_certificate ? "has no client certificate" : Fault();
+      if (auto fault = pair_fault(tls.certificate, tls.key)) return fault;
+      // A certificate that is still there this close to its end is not being rotated.
+      std::time_t soon = std::time(nullptr) + 600;
+      const bool has_ended = X509_cmp_time(X509_get0_notAfter(parse_certificate(tls.certificate).get()), &soon) < 0;
+      return has_ended ? "has a client certificate that has expired, or does within ten minutes" : Fault();
+    } catch (const std::invalid_argument& error) {
+      // The kubelet supports more of a kubeconfig than Tare does, and may see more folders.
+      const std::string_view cause = error.what();
+      const bool is_ours =
+          cause.ends_with("is not supported") || (!files_.sees_all() && cause.ends_with("no such file"));
+      return is_ours ? Fault() : fmt::format("cannot be loaded ({})", cause);
+    }
+  }
+
+  // A kubelet turns to its bootstrap kubeconfig only when its own is of no use.
+  void check_kubeconfig() {
+    const std::string& path = installation_.kubeconfig;
+    const std::string& bootstrap = start_.bootstrap_kubeconfig;
+    const Fault fault = files_.sees(path) ? kubeconfig_fault(path, !bootstrap.empty()) : Fault();
+    if (!fault || (!bootstrap.empty() && (!files_.sees(bootstrap) || !kubeconfig_fault(bootstrap, false)))) return;
+    stops("its kubeconfig", path, *fault, "give the kubelet new credentials, or a bootstrap kubeconfig");
+  }
+
+  void check_pair(const std::string& certificate, const std::string& key) {
+    constexpr std::string_view kWhat = "its serving certificate";
+    if (!need(kWhat, certificate) || !need("its serving key", key)) return;
+    if (const Fault fault = pair_fault(root_.read(certificate).value_or(""), root_.read(key).value_or(""))) {
+      stops(kWhat, certificate, *fault);
+    }
+  }
+
+  void check_serving() {
+    const std::string& authority = start_.client_ca_file;
+    if (need("its client CA", authority) && !parse_certificate(root_.read(authority).value_or(""))) {
+      stops("its client CA", authority, "holds no certificate");
+    }
+    check_pair(start_.tls_certificate_file, start_.tls_key_file);
+    // With neither file it makes both.
+    const std::string stem = start_.self_signed_folder + "/kubelet";
+    if (!start_.self_signed_folder.empty() && (root_.exists(stem + ".crt") || root_.exists(stem + ".key"))) {
+      check_pair(stem + ".crt", stem + ".key");
+    }
+  }
+
+  void check_credential_providers() {
+    constexpr std::string_view kWhat = "its credential providers' configuration";
+    const std::string& config = start_.credential_provider_config;
+    if (!need(kWhat, config) || !need("its credential providers' folder", start_.credential_provider_folder)) return;
+    std::vector<std::string> files;
+    if (!root_.is_folder(config)) files.push_back(config);
+    for (const std::string& name : root_.list(config)) {
+      if (name.ends_with(".json") || name.ends_with(".yaml") || name.ends_with(".yml"))
+        files.push_back(config + "/" + name);
+    }
+    for (const std::string& file : files) {
+      try {
+        const Json parsed = document::parse_first(root_.read(file).value_or(""), file);
+        if (document::items_at(parsed, {"providers"}).empty()) stops(kWhat, file, "names no provider");
+        for (const Json& provider : document::items_at(parsed, {"providers"})) {
+          need_program("a credential provider",
+                       start_.credential_provider_folder + "/" + document::text_at(provider, {"name"}));
+        }
+      } catch (const std::invalid_argument&) {
+        stops(kWhat, file, "cannot be parsed");
+      }
+    }
+  }
+
+  const Files& files_;
+  const posix::Root& root_;
+  const Installation& installation_;
+  const StartSettings& start_;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings check_needed_files(const KubeletState& state) { return NeededFiles(state).check(); }
+
+}  // namespace tare::kubelet

@@ -1,0 +1,36 @@
+#include "kubelet/preflight/own_node.h"
+
+#include "posix/text.h"
+
+namespace tare::kubelet {
+
+std::optional<Release> parse_release(std::string_view text) {
+  const auto start = text.find("v1.");
+  if (start == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = text.substr(start + 3);
+  const auto minor = posix::to_integer(rest.substr(0, rest.find('.')));
+  return minor ? std::optional(Release{*minor}) : std::nullopt;
+}
+
+OwnNode read_own_node(const Json& object) {
+  using document::at;
+  const Json& status = at(object, {"status"});
+  OwnNode node{k8s::read_node(object), document::text_at(object, {"metadata", "resourceVersion"}),
+               parse_release(document::text_at(status, {"nodeInfo", "kubeletVersion"})),
+               read_named_amounts(at(status, {"allocatable"}))};
+  for (const Json& condition : document::items_at(status, {"conditions"})) {
+    const bool holds = at(condition, {"status"}) == "True";
+    if (at(condition, {"type"}) == "MemoryPressure") node.memory_pressure = holds;
+    if (at(condition, {"type"}) == "DiskPressure") node.disk_pressure = holds;
+    if (at(condition, {"type"}) == "PIDPressure") node.pid_pressure = holds;
+  }
+  node.supports_strict_groups = document::is_true_at(status, {"features", "supplementalGroupsPolicy"});
+  node.has_cordon_annotation = !at(object, {"metadata", "annotations", kCordonAnnotation}).is_null();
+  for (const Json& entry : document::items_at(object, {"metadata", "managedFields"})) {
+    const bool sets_it = !at(entry, {"fieldsV1", "f:spec", "f:unschedulable"}).is_null();
+    node.cordon_is_shared = node.cordon_is_shared || (sets_it && at(entry, {"manager"}) != "tare");
+  }
+  return node;
+}
+
+}  // namespace tare::kubelet

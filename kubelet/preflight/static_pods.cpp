@@ -1,0 +1,78 @@
+#include "kubelet/preflight/static_pods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "document/yaml.h"
+#include "host/cgroups.h"
+
+namespace tare::kubelet {
+namespace {
+
+void default_requests_to_limits(Json& containers) {
+  for (Json& container : containers) {
+    Json requests = document::at(container, {"resources", "limits"});
+    if (!requests.is_object()) continue;
+    if (const Json& own = document::at(container, {"resources", "requests"}); own.is_object()) requests.update(own);
+    container["resources"]["requests"] = std::move(requests);
+  }
+}
+
+// With no status in the API server, the names of its logs tell which containers are the pod's.
+void find_running_containers(BoundPod& pod, const posix::Root& root) {
+  const auto running = host::Cgroups(root).containers();
+  const auto slash = pod.name.find('/');
+  for (const std::string& log : root.list("/var/log/containers")) {
+    for (PodContainer& container : pod.containers) {
+      const auto stem = fmt::format("{}_{}_{}-", pod.name.substr(slash + 1), pod.name.substr(0, slash), container.name);
+      const std::string id = log.starts_with(stem) ? log.substr(stem.size(), log.rfind('.') - stem.size()) : "";
+      if (!running.contains(id)) continue;
+      container.id = id;
+      container.state = PodContainer::State::Running;
+      pod.phase = BoundPod::Phase::Running;
+    }
+  }
+}
+
+}  // namespace
+
+BoundPod static_pod(Json manifest, const std::string& node) {
+  for (const char* list : {"initContainers", "containers"}) {
+    if (document::at(manifest, {"spec", list}).is_array()) default_requests_to_limits(manifest["spec"][list]);
+  }
+  manifest.erase("status");
+  BoundPod pod = read_bound_pod(manifest);
+  const std::string given = document::text_at(manifest, {"metadata", "namespace"});
+  pod.name = fmt::format("{}/{}-{}", given.empty() ? "default" : given,
+                         document::text_at(manifest, {"metadata", "name"}), node);
+  pod.uid.clear();
+  pod.owner = BoundPod::Owner::Node;
+  pod.node_name = node;
+  pod.acknowledged = true;
+  return pod;
+}
+
+void add_unmirrored(BoundPods& pods, const posix::Root& root, const std::string& path, const std::string& node) {
+  if (path.empty()) return;
+  std::vector<std::string> files;
+  if (!root.is_folder(path)) files.push_back(path);
+  for (const std::string& name : root.list(path)) {
+    if (!name.starts_with('.') && !root.is_folder(path + "/" + name)) files.push_back(path + "/" + name);
+  }
+  for (const std::string& file : files) {
+    try {
+      const Json manifest = document::parse_first(root.read(file).value_or(""), file);
+      if (document::at(manifest, {"kind"}) != "Pod") continue;
+      BoundPod pod = static_pod(manifest, node);
+      const auto mirrors = [&](const BoundPod& other) { return other.name == pod.name && !other.has_finished(); };
+      if (std::any_of(pods.begin(), pods.end(), mirrors)) continue;
+      find_running_containers(pod, root);
+      pods.push_back(std::move(pod));
+    } catch (const std::invalid_argument&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace tare::kubelet

@@ -1,0 +1,100 @@
+"""A nearly full node, with probed pods and four arrivals a second, whose reservation shrinks and grows in turn."""
+
+import json
+import random
+import sys
+import time
+from collections import Counter
+
+from . import objects
+from .lab import DROP_IN
+from .tools import GI, MI, ROOT, SLOWDOWN, condition, eventually
+
+PROBED = 8
+# The arrivals ask for 3.4Gi on average, and the two reservations leave them 4Gi and 3Gi.
+RESERVED = ["2Gi", "1Gi"]
+LEFT_AT_MOST = 4 * GI
+
+
+class Soak:
+    def __init__(self, lab, seed=1):
+        self.lab = lab
+        self.dice = random.Random(seed)
+        self.counts = Counter()
+        probe = {"readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1}, "command": ["httpd", "-f"]}
+        pods = [objects.pod(f"probed-{i}", "lab", {"resident": "true"}, memory="64Mi") for i in range(PROBED)]
+        for pod in pods:
+            pod["spec"]["containers"][0] |= probe
+        room = lab.plan()["capacity"]["memoryBytes"] - lab.plan()["hugePages"]["memoryBytes"] - GI - 100 * MI
+        lab.apply(
+            *pods, objects.pod("large", "lab", {"resident": "true"}, memory=str(room - LEFT_AT_MOST - PROBED * 64 * MI))
+        )
+        lab.kubectl("wait", "--for=condition=Ready", "pods", "-l", "resident", f"--timeout={90 * SLOWDOWN}s")
+        self.residents = self.containers()
+        script = [sys.executable, ROOT / "tests/lab/arrivals.py", lab.folder, seed, 4]
+        self.arrivals = lab.spawn("env", f"PYTHONPATH={ROOT / 'tests'}", "PYTHONDONTWRITEBYTECODE=1", *script)
+
+    def containers(self):
+        return {
+            pod["metadata"]["name"]: [
+                (each.get("containerID"), each["ready"]) for each in pod["status"].get("containerStatuses", [])
+            ]
+            for pod in self.lab.get("pods", "-l", "resident")["items"]
+        }
+
+    def change_with_tare(self, number):
+        """In every third change or so, the agent is killed at a random moment after it has cordoned the node."""
+        lab, memory = self.lab, RESERVED[number % 2]
+        lab.apply(objects.policy(kubeReserved={"memory": memory}))
+        if self.dice.random() < 1 / 3:
+            eventually(lab.is_cordoned, 600)
+            time.sleep(self.dice.uniform(0, 6))
+            agent = lab.sh("pidof tare-agent || true").split()
+            self.counts["kills"] += lab.run("kill", "-9", *agent, status=None).returncode == 0
+
+        def has_ended():
+            policy = lab.ask("/apis/tare.dev/v1alpha1/reservationpolicies/workers")
+            if condition(policy, "Halted")[0] == "True":
+                print("halted:", lab.report()["message"], flush=True)
+                self.counts["halts"] += 1
+                lab.tare("approve", "lab")
+                time.sleep(5)
+            return condition(policy, "Ready")[0] == "True"
+
+        eventually(has_ended, 600, pause=0.3)
+        assert memory in lab.read(DROP_IN)
+        self.counts["cordons left"] += lab.is_cordoned()
+        self.rest()
+
+    def change_by_hand(self, number):
+        lab, memory = self.lab, RESERVED[number % 2]
+        before = lab.ask("/api/v1/nodes/lab")["status"]["allocatable"]
+        head = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
+        lab.write(DROP_IN, json.dumps(head | {"kubeReserved": {"memory": memory}}))
+        lab.sh("systemctl restart kubelet")
+        eventually(lambda: lab.ask("/api/v1/nodes/lab")["status"]["allocatable"] != before, 120, pause=0.3)
+        self.rest()
+
+    def rest(self):
+        """Lets the arrivals fill the node again."""
+        self.counts["changes"] += 1
+        time.sleep(3)
+
+    def finish(self):
+        assert self.arrivals.child.poll() is None, self.arrivals.log[-2000:]
+        self.lab.run("kill", self.arrivals.pid)
+        self.counts.update(json.loads(line)["news"] for line in self.arrivals.log.splitlines())
+        print(dict(self.counts), flush=True)
+        return self.counts
+
+
+def soak_with_tare(lab, changes):
+    lab.install("--settle=3s", "--timeout=120s")
+    soak = Soak(lab)
+    for number in range(changes):
+        soak.change_with_tare(number)
+    counts = soak.finish()
+    assert counts["bound"] > changes * 4
+    assert (counts["lost"], counts["rejected"], counts["cordons left"], counts["halts"]) == (0, 0, 0, 0)
+    assert soak.containers() == soak.residents
+    return counts
