@@ -49,7 +49,8 @@ ExpectedPods expect_pods(const BoundPods& pods, Time now) {
   ExpectedPods expected;
   for (const BoundPod& pod : pods) {
     if (pod.has_finished() || pod.deleting) continue;
-    ExpectedPod& each = expected.emplace_back(ExpectedPod{pod.name, pod.uid, pod.ready});
+    ExpectedPod& each = expected.emplace_back(ExpectedPod{pod.name, pod.uid, pod.ready && !pod.is_tare_agent});
+    if (pod.is_tare_agent) continue;  // the next agent finishes the change of one that died
     for (const PodContainer& container : pod.containers) {
       if (container.kind == PodContainer::Kind::Init) continue;
       if (container.state != ContainerState::Running ||

@@ -106,6 +106,9 @@ void read_demands(const Json& object, BoundPod& pod) {
   for (const Json& volume : items_at(spec, {"volumes"})) {
     pod.has_local_data = pod.has_local_data || !at(volume, {"emptyDir"}).is_null();
   }
+  const Json& labels = at(object, {"metadata", "labels"});
+  pod.is_tare_agent =
+      at(labels, {"app.kubernetes.io/name"}) == "tare" && at(labels, {"app.kubernetes.io/component"}) == "agent";
   const Json& notes = at(object, {"metadata", "annotations"});
   pod.do_not_disrupt = at(notes, {"karpenter.sh/do-not-disrupt"}) == "true" ||
                        at(notes, {"cluster-autoscaler.kubernetes.io/safe-to-evict"}) == "false";

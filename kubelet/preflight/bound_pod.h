@@ -62,6 +62,7 @@ struct BoundPod {
   bool has_local_data = false;
   bool do_not_disrupt = false;
   bool restarts_always = true;
+  bool is_tare_agent = false;
 
   Phase phase = Phase::Pending;
   bool acknowledged = false;  ///< a kubelet has admitted or rejected it

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import objects
-from harness.lab import DROP_IN, LIMITS
+from harness.lab import DROP_IN, LIMITS, MAIN_FILE
 from harness.tools import HELM, ROOT, SLOWDOWN, eventually
 
 pytestmark = pytest.mark.usefixtures("unharmed")
@@ -37,6 +37,21 @@ def test_an_observer_measures_and_can_change_nothing(lab):
     lab.apply(pod)
     eventually(lambda: lab.metrics().one("tare_container_memory_bytes", pod="measured", type="anon") > 0)
     assert "tare_container_mapped_files_bytes" not in lab.metrics().text
+
+
+def test_an_observer_says_whether_the_node_would_survive_a_restart(lab):
+    def reasons():
+        restart = lab.report()["restart"]
+        assert restart["safe"] == lab.metrics().one("tare_node_restart_safe")
+        return [each["reason"] for each in restart["findings"]]
+
+    eventually(lambda: reasons() == [])
+    original = lab.read(MAIN_FILE)
+    lab.write(MAIN_FILE, original + "maxPods: 90\n")
+    eventually(lambda: reasons() == ["PendingEdits"])
+    assert "PendingEdits" in lab.tare("top").stdout and "Observing" in lab.tare("top").stdout
+    lab.write(MAIN_FILE, original)
+    eventually(lambda: reasons() == [])
 
 
 def test_the_containers_are_confined(lab):

@@ -131,3 +131,13 @@ def test_a_change_that_keeps_being_undone_is_repaired_three_times(lab):
         lab.wait_for_state("InSync")
     lab.run("rm", DROP_IN)
     lab.wait_for_state("Blocked", "KeepsBeingUndone")
+
+
+def test_an_uninstall_in_the_middle_of_a_change_leaves_no_cordon(lab):
+    lab.tare("approve", "lab")
+    lab.wait_for_state("InSync")
+    lab.apply(objects.policy())
+    eventually(lab.is_cordoned, 60)
+    lab.sh("kill -STOP $(pidof tare-agent); kubectl delete clusterrolebinding tare-agent")
+    lab.sh("kubectl -n tare-system delete daemonset tare-agent; kill -9 $(pidof tare-agent)")
+    eventually(lambda: not lab.is_cordoned(), 120, pause=1)

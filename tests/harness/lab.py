@@ -1,5 +1,6 @@
-"""The lab of tests/lab/node-lab: one real node, with systemd, containerd and a kubelet."""
+"""The lab of tests/lab/node-lab: real nodes, each with systemd, containerd and a kubelet."""
 
+import copy
 import json
 import os
 import re
@@ -14,6 +15,7 @@ DROP_IN = "/etc/kubernetes/kubelet.conf.d/90-tare.conf"
 MAIN_FILE = "/var/lib/kubelet/config.yaml"
 # The real limits would only make the tests wait.
 LIMITS = [f"--settle={SLOWDOWN}s", f"--timeout={40 * SLOWDOWN}s"]
+IMAGES = [ROOT / f"build/{name}-image.tar" for name in ("tare", "grow")]
 UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
 
 
@@ -38,12 +40,12 @@ class Lab:
         self.folder = self.scratch / "lab"
         self.env = os.environ | {"LAB": str(self.folder), "CGROUP_DRIVER": driver}
         self.background = []
+        self.name = "lab"
 
     def __enter__(self):
         try:
             run(SCRIPT, "up", env=self.env)
-            for image in ("tare", "grow"):
-                run(SCRIPT, "image", ROOT / f"build/{image}-image.tar", env=self.env)
+            self.load(*IMAGES)
         except BaseException:
             self.__exit__()
             raise
@@ -54,6 +56,20 @@ class Lab:
         for process in self.background:
             process.kill()
         run("rm", "-r", self.scratch)
+
+    def load(self, *images):
+        for image in images:
+            run(SCRIPT, "image", image, env=self.env)
+
+    def join(self, number):
+        """Adds a node, and returns a Lab whose commands run there."""
+        run(SCRIPT, "join", number, env=self.env)
+        node = copy.copy(self)
+        node.name = f"lab-{number}"
+        node.folder = self.folder / node.name
+        node.env = self.env | {"LAB": str(node.folder)}
+        node.load(IMAGES[0])
+        return node
 
     def reboot(self):
         run(SCRIPT, "reboot", env=self.env)
@@ -111,15 +127,15 @@ class Lab:
         trust = ["--cacert", self.folder / "api.crt", "--oauth2-bearer", token]
         return json.loads(self.run("curl", "-fsS", *trust, f"https://127.0.0.1:6443{path}").stdout)
 
-    def is_cordoned(self, name="lab"):
-        node = self.ask(f"/api/v1/nodes/{name}")
+    def is_cordoned(self):
+        node = self.ask(f"/api/v1/nodes/{self.name}")
         return node["spec"].get("unschedulable", False) or "tare.dev/cordon" in node["metadata"]["annotations"]
 
     def plan(self, *arguments):
         return json.loads(self.tare("plan", "-o", "json", *arguments).stdout)
 
     def allocatable(self):
-        return in_plan_units(self.get("node/lab")["status"]["allocatable"])
+        return in_plan_units(self.get("node", self.name)["status"]["allocatable"])
 
     def has_plan(self, *arguments):
         """Whether the real Node's allocatable is the plan's, to the byte."""
@@ -131,7 +147,7 @@ class Lab:
 
     def is_healthy(self):
         self.run("curl", "-fsS", "--max-time", "5", "http://127.0.0.1:10248/healthz")
-        self.wait("node/lab")
+        self.wait(f"node/{self.name}")
         return True
 
     def restart_kubelet(self):
@@ -143,8 +159,8 @@ class Lab:
         folder = "/sys/fs/cgroup" if is_v2 else f"/sys/fs/cgroup/{controller}"
         return int(self.sh(f"cat {folder}/kubepods*/{v2 if is_v2 else v1}"))
 
-    def install(self, *agent_flags):
-        manifests = self.kubectl("kustomize", ROOT / "deploy/daemonset")
+    def install(self, *agent_flags, manifests=None):
+        manifests = manifests or self.kubectl("kustomize", ROOT / "deploy/daemonset")
         given = ["--host-root=/host", f"--check-interval={SLOWDOWN}s", *LIMITS, *agent_flags]
         flags = "".join(f"        - {flag}\n" for flag in {each.split("=")[0]: each for each in given}.values())
         self.kubectl("apply", "-f", "-", input=manifests.replace("        - --host-root=/host\n", flags))
@@ -164,7 +180,7 @@ class Lab:
         )
 
     def report(self):
-        return self.get("nodereport/lab")["status"]
+        return self.get("nodereport", self.name)["status"]
 
     def wait_for_state(self, state, reason="", seconds=90):
         def check():
