@@ -163,33 +163,4 @@ Json write_values(const reservation::Policy& policy) {
 
 std::string revision_of(const reservation::Policy& policy) { return digest(write_values(policy)); }
 
-Json write_progress(const rollout::Progress& progress) {
-  Json status{{"revision", progress.revision.id}, {"proven", progress.proven}};
-  if (progress.revision.since != Time()) status["revisionSince"] = k8s::format_time(progress.revision.since);
-  if (progress.last_ended != Time()) status["lastChangeEnded"] = k8s::format_time(progress.last_ended);
-  for (const rollout::Grant& grant : progress.grants) {
-    status["grants"].push_back({{"node", grant.node},
-                                {"nodeUID", grant.node_uid},
-                                {"revision", grant.revision},
-                                {"attempt", grant.attempt},
-                                {"outsideBudget", grant.outside_budget},
-                                {"grantedAt", k8s::format_time(grant.at)}});
-  }
-  return status;
-}
-
-rollout::Progress read_progress(const Json& status) {
-  using document::text_at;
-  rollout::Progress progress{
-      .revision = {text_at(status, {"revision"}), k8s::parse_time(text_at(status, {"revisionSince"}))},
-      .proven = document::is_true_at(status, {"proven"}),
-      .last_ended = k8s::parse_time(text_at(status, {"lastChangeEnded"}))};
-  for (const Json& grant : document::items_at(status, {"grants"})) {
-    progress.grants.push_back({text_at(grant, {"node"}), text_at(grant, {"nodeUID"}), text_at(grant, {"revision"}),
-                               document::integer_at(grant, {"attempt"}), document::is_true_at(grant, {"outsideBudget"}),
-                               k8s::parse_time(text_at(grant, {"grantedAt"}))});
-  }
-  return progress;
-}
-
 }  // namespace tare::api

@@ -6,7 +6,7 @@
 #include "document/field.h"
 #include "reservation/plan.h"
 #include "rollout/choice.h"
-#include "rollout/fleet.h"
+#include "rollout/member.h"
 
 /// ReservationPolicy. Each mistake throws std::invalid_argument, with its place.
 namespace tare::api {
@@ -34,9 +34,5 @@ struct ReservationPolicy {
 
 /// Sets fixed values of `group` from a mapping of the kubelet's keys.
 void read_fixed(const document::Field& field, reservation::Group group, reservation::Policy& policy);
-
-/// The part of its status that a rollout goes on from; and back.
-[[nodiscard]] Json write_progress(const rollout::Progress& progress);
-[[nodiscard]] rollout::Progress read_progress(const Json& status);
 
 }  // namespace tare::api

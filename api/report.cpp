@@ -75,6 +75,7 @@ rollout::Report read_standing(const Json& object) {
   const std::string approval = text_at(object, {"metadata", "annotations", kApprovalAnnotation});
   const auto revision_end = approval.find("/" + report.node_uid + "/");
   if (revision_end != std::string::npos) report.approved = approval.substr(0, revision_end);
+  if (!approval.empty()) report.approval = digest(approval);
   return report;
 }
 

@@ -13,6 +13,7 @@ namespace tare::reporter {
 struct NodeEntry {
   std::optional<k8s::Node> node;
   std::optional<api::ReportSummary> summary;
+  std::uint32_t report_updates = 0;  ///< how often the watch has brought the summary
 
   /// The summary, if its status is of this very Node.
   [[nodiscard]] const api::ReportSummary& reported() const {

@@ -4,7 +4,7 @@
 #include "telemetry/daemon.h"
 
 int main(int argc, char** argv) try {
-  mallopt(M_ARENA_MAX, 2);  // an arena for each watch's thread would only waste memory
+  mallopt(M_ARENA_MAX, 2);  // an arena for each worker's thread would only waste memory
   tare::reporter::Options o;
   CLI::App app("Tare's reporter: rolls reservation policies out, and sizes workloads from the nodes.", "tare-reporter");
   app.add_option("--kubeconfig", o.kubeconfig, "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
@@ -16,7 +16,8 @@ int main(int argc, char** argv) try {
                  "A node's start ends this long after it joined: its startup taint is lifted, come what may")
       ->capture_default_str();
   app.add_option("--watch-timeout", o.watch_timeout, "Renew each watch within this time")->capture_default_str();
-  app.add_option("--qps", o.requests_per_second, "Requests a second to the API server")
+  app.add_option("--qps", o.requests_per_second,
+                 "Requests a second to the API server, for rollouts and for sizing each")
       ->check(CLI::Range(1, 10'000))
       ->capture_default_str();
   app.footer("Example:\n  tare-reporter --namespace search --log-format json");

@@ -62,6 +62,13 @@ void OwnedStatus::write(k8s::Client& client, const Json& status) {
   written_at_ = Clock::now();
 }
 
+bool OwnedStatus::catch_up(const OwnedStatus& copy) {
+  if (copy.subject_.uid != subject_.uid || posix::to_integer(copy.version_) <= posix::to_integer(version_))
+    return false;
+  *this = copy;
+  return true;
+}
+
 void try_to_record(k8s::EventRecorder& events, const k8s::Event& event) {
   try {
     events.record(event);

@@ -33,6 +33,9 @@ class OwnedStatus {
   /// Replaces the status if it differs, by compare-and-swap. Throws ApiError, with 409 if another was first.
   void write(k8s::Client& client, const Json& status);
 
+  /// Takes what a copy has written. False if the watch has brought that already, or something later.
+  bool catch_up(const OwnedStatus& copy);
+
  private:
   [[nodiscard]] std::string path() const;
 

@@ -1,13 +1,18 @@
 #include "reporter/work_queue.h"
 
+#include <algorithm>
+
 #include "k8s/client/error.h"
+#include "telemetry/log.h"
 
 namespace tare::reporter {
 
 void WorkQueue::schedule(const std::string& name, Clock::time_point due) {
+  if (!is_running_) return;
   if (const auto old = due_.find(name); old != due_.end()) queue_.erase({old->second, name});
   due_[name] = due;
-  queue_.emplace(due, name);
+  const auto place = queue_.emplace(due, name).first;
+  if (place == queue_.begin() || busy_.contains(queue_.begin()->second)) set_timer();
 }
 
 void WorkQueue::add(const std::string& name, Clock::duration delay) {
@@ -16,27 +21,75 @@ void WorkQueue::add(const std::string& name, Clock::duration delay) {
   if (old == due_.end() || (due < old->second && !failing_.contains(name))) schedule(name, due);
 }
 
-Clock::time_point WorkQueue::next() const {
-  return queue_.empty() ? Clock::time_point::max() : std::max(queue_.begin()->first, resume_at_);
+void WorkQueue::set_running(bool is_running) {
+  is_running_ = is_running;
+  queue_.clear();
+  due_.clear();
 }
 
-void WorkQueue::back_off(std::chrono::seconds at_least) {
-  if (Clock::now() - resume_at_ > std::chrono::seconds(2)) backoff_.reset();
-  resume_at_ = Clock::now() + backoff_.next(at_least);
+void WorkQueue::set_timer() {
+  const auto first =
+      std::find_if(queue_.begin(), queue_.end(), [&](const auto& each) { return !busy_.contains(each.second); });
+  if (first == queue_.end() || busy_.size() >= width_) return;
+  timer_.set(std::max(first->first, resume_at_), [this] { begin_due(); });
 }
 
-void WorkQueue::run_one(const std::function<void(const std::string&)>& work) {
-  if (next() > Clock::now()) return;
-  const std::string name = queue_.begin()->second;
-  queue_.erase(queue_.begin());
-  due_.erase(name);
-  try {
-    work(name);
-    failing_.erase(name);
-  } catch (const std::exception&) {
-    schedule(name, Clock::now() + failing_[name].next());
-    throw;
+// A few at a time, so that the watches have their turns too.
+void WorkQueue::begin_due() {
+  for (int i = 0; i < 64 && busy_.size() < width_; ++i) {
+    const auto first =
+        std::find_if(queue_.begin(), queue_.end(), [&](const auto& each) { return !busy_.contains(each.second); });
+    if (first == queue_.end() || std::max(first->first, resume_at_) > Clock::now()) break;
+    const std::string name = first->second;
+    queue_.erase(first);
+    due_.erase(name);
+    busy_.insert(name);
+    proceed(name, on_loop([&] { return reconcile_(name); }));
   }
+  set_timer();
+}
+
+void WorkQueue::proceed(const std::string& name, Work work) {
+  try {
+    while (work.next && !work.blocks) work = work.next();
+  } catch (const std::exception& error) {
+    return fail(name, error);
+  }
+  if (!work.next) {
+    busy_.erase(name);
+    failing_.erase(name);
+    return;
+  }
+  workers_.submit([this, name, next = std::move(work.next)] {
+    Work rest;
+    try {
+      rest = next();
+    } catch (const std::exception&) {
+      rest = on_loop([failure = std::current_exception()]() -> Work { std::rethrow_exception(failure); });
+    }
+    loop_.post([this, name, rest = std::move(rest)]() mutable {
+      proceed(name, std::move(rest));
+      set_timer();
+    });
+  });
+}
+
+// Trouble with one object delays that object, and trouble with the server this kind of work: a webhook that fails
+// every StatefulSet must not strand a taint.
+void WorkQueue::fail(const std::string& name, const std::exception& error) {
+  using telemetry::Level;
+  const auto* refusal = dynamic_cast<const k8s::ApiError*>(&error);
+  const int status = refusal != nullptr ? refusal->status() : -1;
+  telemetry::log(status < 0                           ? Level::Error
+                 : status == k8s::ApiError::kConflict ? Level::Debug
+                                                      : Level::Warn,
+                 error.what());
+  if (refusal != nullptr && (status == 0 || status >= k8s::ApiError::kTooManyRequests)) {
+    if (Clock::now() - resume_at_ > std::chrono::seconds(2)) backoff_.reset();
+    resume_at_ = Clock::now() + backoff_.next(refusal->retry_after());
+  }
+  busy_.erase(name);
+  schedule(name, Clock::now() + failing_[name].next());
 }
 
 }  // namespace tare::reporter

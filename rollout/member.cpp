@@ -11,7 +11,17 @@ bool may_take(const k8s::Node& node, const Report& report, Mode mode, const Revi
 
 }  // namespace
 
-Member classify(const k8s::Node& node, const Report& report, Mode mode, const Revision& revision, Time now) {
+bool can_change(const k8s::Node& node, const Report& report) {
+  return !report.observing && node.labels.find("kubernetes.io/os") != "windows";
+}
+
+std::string zone_of(const k8s::Node& node, const Strategy& strategy) {
+  return strategy.topology_key.empty() ? "" : std::string(node.labels.find(strategy.topology_key).value_or(""));
+}
+
+Member classify(const k8s::Node& node, const Report& report, const Strategy& strategy, const Revision& revision,
+                Time now) {
+  const Mode mode = strategy.mode;
   const bool is_relevant = report.node_uid == node.uid && report.observed == revision.id;
   const bool is_changing = report.node_uid == node.uid && report.state == State::Applying;
   const bool is_new = node.has_taint(kStartupTaint);
@@ -19,13 +29,16 @@ Member classify(const k8s::Node& node, const Report& report, Mode mode, const Re
                 .unavailable = (!node.ready || is_changing) && !is_new,
                 .failed = is_relevant && report.state == State::Failed,
                 .succeeded = is_relevant && report.state == State::InSync && report.applied == revision.id};
+  member.observing = member.state == State::Blocked && report.observing;
 
   const bool differs = member.state == State::Pending || member.state == State::Drifted;
-  if (!differs || mode == Mode::Observe || !node.ready || node.held || node.deleting) return member;
+  if (!differs || mode == Mode::Observe || !node.ready || node.held || node.deleting || !can_change(node, report))
+    return member;
   const bool takes_this = may_take(node, report, mode, revision);
   if (takes_this || member.state == State::Drifted) {
     member.candidate = {node.name, node.uid, takes_this ? revision.id : report.applied, report.attempt + 1,
                         is_new && takes_this};
+    member.zone = zone_of(node, strategy);
   }
   return member;
 }
@@ -33,13 +46,6 @@ Member classify(const k8s::Node& node, const Report& report, Mode mode, const Re
 bool has_ended(const Grant& grant, const k8s::Node* node, const Report& report) {
   return node == nullptr || node->uid != grant.node_uid ||
          (report.node_uid == grant.node_uid && report.attempt >= grant.attempt);
-}
-
-bool may_lift_taint(const k8s::Node& node, const Member* member, Mode mode, Seconds deadline, Time now) {
-  if (member == nullptr || mode == Mode::Observe || now - node.created >= deadline) return true;
-  if (member->state == State::Unknown || member->state == State::Applying) return false;
-  const bool differs = member->state == State::Pending || member->state == State::Drifted;
-  return !differs || (node.ready && !member->candidate);
 }
 
 }  // namespace tare::rollout

@@ -77,13 +77,14 @@ struct Report {
   std::int64_t attempt = 0;  ///< the last grant that it has finished with
   Time at;
   std::string approved;  ///< the revision that a person approved this node for
+  std::string approval;  ///< tells one approval from the next; empty if there is none
   std::string reason;
   bool observing = false;     ///< the agent runs with --observe-only
   bool gates_health = false;  ///< the agent itself waits for minReadySeconds after a restart
   std::vector<PodRef> drain;  ///< the pods that it asks the reporter to evict
 };
 
-/// Leave to change, for one node, revision and attempt.
+/// Permission to change, for one node, revision and attempt.
 struct Grant {
   std::string node;
   std::string node_uid;
@@ -91,6 +92,7 @@ struct Grant {
   std::int64_t attempt = 0;
   bool outside_budget = false;  ///< the node is still tainted, so it has no pods to disturb
   Time at;
+  bool withheld = false;  ///< it keeps its place, and the node is not told of it
 
   bool operator==(const Grant&) const = default;
 };
@@ -109,18 +111,23 @@ struct Member {
   bool unavailable = false;  ///< NotReady or changing, which uses up a place in the budget
   bool failed = false;       ///< on this revision
   bool succeeded = false;
+  bool observing = false;          ///< Blocked, and only because its agent observes
   std::optional<Grant> candidate;  ///< what it would be granted if it were its turn
+  std::string zone;                ///< of a candidate
 
   bool operator==(const Member&) const = default;
 };
 
-[[nodiscard]] Member classify(const k8s::Node& node, const Report& report, Mode mode, const Revision& revision,
-                              Time now);
+[[nodiscard]] Member classify(const k8s::Node& node, const Report& report, const Strategy& strategy,
+                              const Revision& revision, Time now);
+
+/// False for a node whose agent only observes, and for a Windows node, which can have no agent.
+[[nodiscard]] bool can_change(const k8s::Node& node, const Report& report);
+
+/// Empty for a node without the label, and for every node if the policy has no topologyKey.
+[[nodiscard]] std::string zone_of(const k8s::Node& node, const Strategy& strategy);
 
 /// Whether the agent has finished with `grant`, or never can. `node` is null once the Node is deleted.
 [[nodiscard]] bool has_ended(const Grant& grant, const k8s::Node* node, const Report& report);
-
-/// Whether a node has nothing more to wait for under its startup taint. `member` is null if no policy selects it.
-[[nodiscard]] bool may_lift_taint(const k8s::Node& node, const Member* member, Mode mode, Seconds deadline, Time now);
 
 }  // namespace tare::rollout

@@ -27,7 +27,7 @@ Json fold_affinity(const Group& group, std::vector<Finding>& warnings) {
     }
     if (!replacement.empty() && !lost.empty()) {
       warnings.push_back(group.finding(
-          "AffinityOverridden",
+          Reason::AffinityOverridden,
           fmt::format("the {} layer replaces the affinity beneath it whole, and so drops {}; restate there what you "
                       "want to keep",
                       name, fmt::join(lost, " and "))));

@@ -88,7 +88,7 @@ class Decider {
     decision_.changes = decision_.differing;
     if (group_.method == Method::NodeShare && !group_.pool.machines && !group_.max_replicas) {
       decision_.changes.clear();
-      hold("MaxReplicasRequired",
+      hold(Reason::MaxReplicasRequired,
            "set maxReplicas to apply to a live pool: an autoscaler and Tare could chase each other");
     }
     keep_memory_above_use();
@@ -99,7 +99,7 @@ class Decider {
   }
 
  private:
-  void hold(const char* reason, const std::string& text) { decision_.held.push_back(group_.finding(reason, text)); }
+  void hold(Reason reason, const std::string& text) { decision_.held.push_back(group_.finding(reason, text)); }
 
   void keep_memory_above_use() {
     const auto& measured = situation_.pool_capacity.largest_pods;
@@ -108,12 +108,12 @@ class Decider {
     if (measured.empty() || planned >= *measured.rbegin()) {
       if (!situation_.awaits_measurement) return;
       // All of it waits, so that the pods are replaced once.
-      hold("AwaitingMeasurement", "a lower memory request waits until the agents have measured the pods");
+      hold(Reason::AwaitingMeasurement, "a lower memory request waits until the agents have measured the pods");
       drop_restarts(decision_.changes);
       return;
     }
-    hold("BelowMeasuredUse", fmt::format("the memory request stays, because a pod uses more than the planned {}",
-                                         reservation::describe(planned)));
+    hold(Reason::BelowMeasuredUse, fmt::format("the memory request stays, because a pod uses more than the planned {}",
+                                               reservation::describe(planned)));
     GroupPlan kept{plan_.fields};
     kept.fields["resources"]["requests"]["memory"] = at(current_, {"resources", "requests", "memory"});
     if (group_.method != Method::NodeShare && kept.fields["resources"].contains("limits")) {
@@ -126,9 +126,10 @@ class Decider {
     if (group_.allow_restart) return;
     const std::vector<std::string> fields = drop_restarts(decision_.changes);
     if (fields.empty()) return;
-    hold("RestartNotAllowed", fmt::format("new {} would replace every pod, and erase what they hold in memory; set "
-                                          "allowRestart once that is safe",
-                                          fmt::join(fields, ", ")));
+    hold(Reason::RestartNotAllowed,
+         fmt::format("new {} would replace every pod, and erase what they hold in memory; set "
+                     "allowRestart once that is safe",
+                     fmt::join(fields, ", ")));
   }
 
   void hold_replicas() {
@@ -137,21 +138,21 @@ class Decider {
     const auto to = integer_at(decision_.changes, {"replicas"});
     const Resources requests = requests_in(decision_.changes.contains("resources") ? decision_.changes : current_);
     if (current_.contains("autoscaling")) {
-      hold("HasAutoscaler", "an autoscaler also sets its replicas; delete that");
+      hold(Reason::HasAutoscaler, "an autoscaler also sets its replicas; delete that");
     } else if (to < from && !group_.allow_scale_down) {
-      hold("ScaleDownNotAllowed",
+      hold(Reason::ScaleDownNotAllowed,
            fmt::format("going from {} to {} replicas would lose what the last ones hold; set allowScaleDown once that "
                        "is safe",
                        from, to));
     } else if (situation_.shares_values && !group_.allow_scale_down) {
-      hold("ScaleDownNotAllowed",
+      hold(Reason::ScaleDownNotAllowed,
            fmt::format("its owner's other releases would get {} replicas too, and may have more; "
                        "set allowScaleDown once that is safe",
                        to));
     } else if (to > from && group_.method == Method::NodeShare &&
                (!pods_fit(situation_.pool_capacity, group_.pods_per_node, requests) ||
                 (!group_.allow_restart && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
-      hold("PodsWouldNotFit",
+      hold(Reason::PodsWouldNotFit,
            fmt::format("{} replicas would not fit with the requests and the placement that the pods have now", to));
     } else {
       return;
@@ -164,7 +165,7 @@ class Decider {
     if (group_.allow_scale_down || !decision_.changes.contains("autoscaling") ||
         most(decision_.changes) >= most(current_))
       return;
-    hold("ScaleDownNotAllowed", "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
+    hold(Reason::ScaleDownNotAllowed, "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
     decision_.changes.erase("autoscaling");
   }
 

@@ -71,7 +71,8 @@ class Planner {
     if (!group.resources.is_null()) plan.fields["resources"] = group.resources;
     const bool is_live = !group.pool.machines;
     if (is_live && situation.pool_capacity.classes.empty()) {
-      plan.obstacle = group.finding("NoNodes", fmt::format("no node of the pool {} admits its pods", group.pool.name));
+      plan.obstacle =
+          group.finding(Reason::NoNodes, fmt::format("no node of the pool {} admits its pods", group.pool.name));
     }
     if (group.method == Method::NodeShare) {
       share(group, situation, plan);
@@ -89,7 +90,7 @@ class Planner {
     const Machines& machines = situation.machines;
     if (machines.count == 0) {
       plan.obstacle =
-          group.finding("NoNodes", fmt::format("the pool {} has no node that admits its pods", group.pool.name));
+          group.finding(Reason::NoNodes, fmt::format("the pool {} has no node that admits its pods", group.pool.name));
       plan.fields = nullptr;
       return;
     }
@@ -97,7 +98,7 @@ class Planner {
     const std::int64_t replicas = std::min(wanted, group.max_replicas.value_or(wanted));
     if (replicas < wanted) {
       plan.warnings.push_back(
-          group.finding("Capped", fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
+          group.finding(Reason::Capped, fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
     }
     const Resources requests = share_of(machines, group.resource_ratio, group.pods_per_node);
     plan.fields["replicas"] = replicas;
@@ -140,7 +141,7 @@ class Planner {
       ratio.billionths -= kStep;
     }
     plan.obstacle = group.finding(
-        "DoesNotFit",
+        Reason::DoesNotFit,
         fmt::format("{} pods of {} CPU and {} do not fit every node's allocatable, less its DaemonSets; {}",
                     group.pods_per_node, describe_amount(Resource::Cpu, requests.cpu().value),
                     describe(requests.memory()),
@@ -164,7 +165,7 @@ class Planner {
                                            static_cast<std::int64_t>(std::min<Wide>(amount, reservation::kMaxAmount))));
     };
     plan.warnings.push_back(
-        group.finding("MixedNodeSizes",
+        group.finding(Reason::MixedNodeSizes,
                       fmt::format("pods are sized for the smallest node ({} CPU, {}), which strands {} CPU and {} on "
                                   "the larger ones; give each size a pool and a role group of its own",
                                   describe_amount(Resource::Cpu, least.cpu.value), describe(least.memory),
@@ -191,7 +192,7 @@ class Planner {
     const auto leader = replicas_of_role_.find(group.follow.role);
     if (leader == replicas_of_role_.end()) {
       plan.warnings.push_back(
-          group.finding("NothingToFollow", "its range stays while " + group.follow.role + " has no plan"));
+          group.finding(Reason::NothingToFollow, "its range stays while " + group.follow.role + " has no plan"));
       return;
     }
     const auto bound = [&](Ratio ratio) {
@@ -214,7 +215,7 @@ class Planner {
       const auto places = by_zone ? static_cast<std::int64_t>(zones.size()) : situation.machines.count;
       if (places == 0 || replicas <= places || !may_select_own_pods(group, situation, term)) continue;
       plan.warnings.push_back(group.finding(
-          "AntiAffinityUnsatisfiable",
+          Reason::AntiAffinityUnsatisfiable,
           fmt::format(
               "required anti-affinity allows one pod in each of {} {}, but there are up to {} replicas; make it "
               "preferred",

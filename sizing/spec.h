@@ -8,6 +8,7 @@
 #include "document/json.h"
 #include "k8s/objects/time.h"
 #include "reservation/quantity.h"
+#include "sizing/finding.h"
 
 /// A WorkloadSizing with its product and its layers of defaults folded in.
 namespace tare::sizing {
@@ -51,12 +52,6 @@ struct Follow {
   Ratio max;
 };
 
-/// Something that a person should know. The reason is one word, as in a Kubernetes condition.
-struct Finding {
-  std::string reason;
-  std::string message;
-};
-
 /// One workload to size: a role group, with everything that it inherits.
 struct Group {
   std::string role;
@@ -85,7 +80,7 @@ struct Group {
 
   [[nodiscard]] bool sets_affinity() const { return !role_affinity.is_null() || !group_affinity.is_null(); }
   [[nodiscard]] std::string id() const { return role + "/" + name; }
-  [[nodiscard]] Finding finding(const char* reason, const std::string& text) const {
+  [[nodiscard]] Finding finding(Reason reason, const std::string& text) const {
     return {reason, "role " + role + ", group " + name + ": " + text};
   }
 };

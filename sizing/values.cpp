@@ -74,7 +74,7 @@ GroupPlan as_rendered(const Group& group, GroupPlan plan, const Workload& worklo
   const Json& kept_terms = at(workload.fields, {"affinity", "podAntiAffinity", kPreferred});
   if (plan.fields.contains("affinity") && at(plan.fields, {"affinity", "podAntiAffinity", kPreferred}).empty() &&
       !kept_terms.empty()) {
-    limits.push_back(group.finding("OwnerCannotExpress",
+    limits.push_back(group.finding(Reason::OwnerCannotExpress,
                                    "a ValdOperatorRelease cannot clear the preferred anti-affinity, so it stays"));
     plan.fields["affinity"]["podAntiAffinity"][kPreferred] = kept_terms;
   }
@@ -82,7 +82,7 @@ GroupPlan as_rendered(const Group& group, GroupPlan plan, const Workload& worklo
     const std::string name = key.substr(key.find('/') + 1);
     if ((name != "namespace" && name != "type") || !plan.fields.contains("nodeSelector")) continue;
     if (!plan.fields["nodeSelector"].emplace(key, value).second) continue;
-    limits.push_back(group.finding("OwnerCannotExpress",
+    limits.push_back(group.finding(Reason::OwnerCannotExpress,
                                    "a ValdOperatorRelease cannot drop its nodeSelector key " + key + ", so it stays"));
   }
   return plan;

@@ -13,6 +13,18 @@ std::vector<Command> rollout_commands() {
          add_cluster(app, o);
        },
        run_approve},
+      {"rollout", "Show a policy's rollout in one line, or pause or resume it",
+       "  tare rollout status\n  tare rollout status workers --watch\n  tare rollout pause workers",
+       [](CLI::App& app, Options& o) {
+         app.add_option("action", o.file, "status, pause or resume")
+             ->required()
+             ->check(CLI::IsMember({"status", "pause", "resume"}).description(""))
+             ->type_name("");
+         app.add_option("policies", o.names, "Policies by name; status takes all by default")->type_name("");
+         app.add_flag("-w,--watch", o.watch, "With status: print each change until the rollout is complete or halted");
+         add_cluster(app, o);
+       },
+       run_rollout},
   };
 }
 

@@ -782,9 +782,47 @@ spec:
                 revisionSince: {type: string, format: date-time}
                 proven: {type: boolean}
                 lastChangeEnded: {type: string, format: date-time}
+                lastChangeWatched:
+                  description: The agent of the last change has waited for minReadySeconds, so the reporter does not.
+                  type: boolean
+                zone:
+                  description: The value of topologyKey that was last granted.
+                  type: string
+                halt:
+                  description: The node whose failure has stopped this revision. Nodes that failed beside it are in `others`.
+                  type: object
+                  properties:
+                    node: {type: string}
+                    nodeUID: {type: string}
+                    revision: {type: string}
+                    reason: {type: string}
+                    approval: {type: string}
+                    since: {type: string, format: date-time}
+                    others:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          node: {type: string}
+                          nodeUID: {type: string}
+                          revision: {type: string}
+                          reason: {type: string}
+                          approval: {type: string}
+                          since: {type: string, format: date-time}
+                retries:
+                  description: Nodes that could not be drained and changed, and when each is tried again.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      node: {type: string}
+                      nodeUID: {type: string}
+                      approval: {type: string}
+                      failures: {type: integer}
+                      notBefore: {type: string, format: date-time}
                 nodes: {type: object, additionalProperties: {type: integer}}
                 grants:
-                  description: The nodes that have leave to change now.
+                  description: The nodes that may change now.
                   type: array
                   items:
                     type: object
@@ -794,6 +832,7 @@ spec:
                       revision: {type: string}
                       attempt: {type: integer}
                       outsideBudget: {type: boolean}
+                      withheld: {type: boolean}
                       grantedAt: {type: string, format: date-time}
 ---
 # Source: tare/templates/crd-workloadsizing.yaml
@@ -963,6 +1002,9 @@ rules:
   - {apiGroups: [tare.dev], resources: [reservationpolicies], verbs: [list, watch]}
   - {apiGroups: [tare.dev], resources: [reservationpolicies/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 ---
 # Source: tare/templates/reporter-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1

@@ -6,16 +6,12 @@
 #include <cctype>
 #include <condition_variable>
 
-#include "k8s/client/splitter.h"
-#include "posix/text.h"
+#include "k8s/client/requests.h"
 
 namespace tare::k8s {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr std::size_t kMaxAnswerBytes = std::size_t{8} << 20;
-// However long the answer may take, an address that does not answer at all is tried afresh after this.
-constexpr std::chrono::seconds kConnectTime{20};
 
 void drain(Connection& connection, const Connection::Limit& limit, const std::function<void(std::string_view)>& sink) {
   std::array<char, 16384> buffer;
@@ -23,23 +19,7 @@ void drain(Connection& connection, const Connection::Limit& limit, const std::fu
 }
 
 std::function<void(std::string_view)> append_to(std::string& text) {
-  return [&text](std::string_view bytes) {
-    if ((text += bytes).size() > kMaxAnswerBytes) throw ApiError("the API server's answer is over 8 MiB");
-  };
-}
-
-Json parse_answer(std::string_view text) {
-  Json answer = Json::parse(text, nullptr, false);
-  if (!answer.is_object()) throw ApiError("the API server's answer is not a JSON object");
-  return answer;
-}
-
-[[noreturn]] void throw_refusal(const Request& request, const Connection::Head& head, const std::string& body) {
-  std::string message = document::text_at(Json::parse(body, nullptr, false), {"message"});
-  if (message.empty()) message = posix::trim(std::string_view(body).substr(0, 200));
-  throw ApiError(
-      fmt::format("{} {}: {} {}", request.method, request.path.substr(0, request.path.find('?')), head.status, message),
-      head.status, head.retry_after);
+  return [&text](std::string_view bytes) { append_answer(text, bytes); };
 }
 
 }  // namespace
@@ -92,19 +72,25 @@ std::shared_ptr<Client::Session> Client::session() {
   return session_ = fresh;
 }
 
+Access Client::access() {
+  const auto current = session();
+  return {current->tls, current->credentials.token};
+}
+
+void Client::expire_credentials() {
+  const std::lock_guard lock(mutex_);
+  if (session_) session_->expires = {};
+}
+
 // An even pace, after a burst of up to two seconds' worth.
-void Client::wait_for_turn(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  const auto now = Clock::now();
-  next_turn_ = std::max(next_turn_, now - std::chrono::seconds(2)) +
-               std::chrono::microseconds(1'000'000 / options_.requests_per_second);
-  const auto wait = next_turn_ - now;
-  lock.unlock();
-  if (wait.count() > 0) pause(wait, stop);
+Clock::time_point Client::take_turn() {
+  const std::lock_guard lock(mutex_);
+  return next_turn_ = std::max(next_turn_, Clock::now() - std::chrono::seconds(2)) +
+                      std::chrono::microseconds(1'000'000 / options_.requests_per_second);
 }
 
 void Client::stream(const Request& request, const Connection::Limit& limit, const Sink& sink) {
-  wait_for_turn(limit.stop);
+  if (const auto wait = take_turn() - Clock::now(); wait.count() > 0) pause(wait, limit.stop);
   const auto current = session();
   std::unique_ptr<Connection> connection;
   if (const std::lock_guard lock(mutex_); !current->idle.empty()) {
@@ -129,13 +115,13 @@ void Client::stream(const Request& request, const Connection::Limit& limit, cons
     head = send();
   }
 
-  const bool accepted = head.status / 100 == 2;
+  const bool accepted = head.is_success();
   std::string complaint;
   drain(*connection, limit, accepted ? sink : append_to(complaint));
   const std::lock_guard lock(mutex_);
-  if (connection->can_be_reused() && current->idle.size() < 2) current->idle.push_back(std::move(connection));
+  if (connection->can_be_reused() && current->idle.size() < 4) current->idle.push_back(std::move(connection));
   if (head.status == ApiError::kUnauthorized) current->expires = {};
-  if (!accepted) throw_refusal(request, head, complaint);
+  if (!accepted) throw refusal_of(request, head, complaint);
 }
 
 Json Client::call(Request request) {
@@ -173,13 +159,9 @@ Json Client::patch(const std::string& path, Patch type, const Json& change) {
 
 Client::Page Client::list_page(const std::string& path, const std::string& from, const Visitor& visit,
                                const Connection::Limit& limit) {
-  std::string target = with_query(path, "limit", "500");
-  if (!from.empty()) target = with_query(target, "continue", from);
   Splitter splitter(Splitter::Shape::List, [&](std::string_view item) { visit(parse_answer(item)); });
-  stream({"GET", target}, limit, [&](std::string_view bytes) { splitter.feed(bytes); });
-  const Json envelope = parse_answer(splitter.envelope());
-  return {document::text_at(envelope, {"metadata", "resourceVersion"}),
-          document::text_at(envelope, {"metadata", "continue"})};
+  stream({"GET", page_path(path, from)}, limit, [&](std::string_view bytes) { splitter.feed(bytes); });
+  return end_page(splitter);
 }
 
 void Client::list(const std::string& path, const Visitor& visit) {
@@ -191,12 +173,10 @@ void Client::list(const std::string& path, const Visitor& visit) {
 
 void Client::watch(const std::string& path, std::chrono::seconds length, const Visitor& visit,
                    const std::stop_token& stop) {
-  std::string target = with_query(with_query(path, "watch", "true"), "allowWatchBookmarks", "true");
-  target = with_query(target, "timeoutSeconds", std::to_string(length.count()));
   Splitter splitter(Splitter::Shape::Watch, [&](std::string_view event) { visit(parse_answer(event)); });
-  stream({"GET", target}, {Clock::now() + length + options_.timeout, stop},
+  stream({"GET", watch_path(path, length)}, {Clock::now() + length + options_.timeout, stop},
          [&](std::string_view bytes) { splitter.feed(bytes); });
-  if (!splitter.is_complete()) throw ApiError("the watch ended in the middle of an event");
+  end_watch(splitter);
 }
 
 }  // namespace tare::k8s

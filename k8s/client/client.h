@@ -60,6 +60,12 @@ class Client {
   void watch(const std::string& path, std::chrono::seconds length, const Visitor& visit, const std::stop_token& stop);
 
   [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] std::chrono::milliseconds timeout() const { return options_.timeout; }
+
+  /// For a request that is made elsewhere: the credentials, the time at which it may be sent, and what to do on 401.
+  [[nodiscard]] Access access();
+  [[nodiscard]] std::chrono::steady_clock::time_point take_turn();
+  void expire_credentials();
 
  private:
   using Sink = std::function<void(std::string_view)>;
@@ -68,7 +74,6 @@ class Client {
   Json call(Request request);
   void stream(const Request& request, const Connection::Limit& limit, const Sink& sink);
   std::shared_ptr<Session> session();
-  void wait_for_turn(const std::stop_token& stop);
 
   Config config_;
   Options options_;

@@ -38,6 +38,15 @@ struct Request {
 class TlsContext;
 [[nodiscard]] std::shared_ptr<TlsContext> make_tls_context(const TlsSettings& settings);
 
+/// What it takes to make a request as someone.
+struct Access {
+  std::shared_ptr<TlsContext> tls;
+  std::string token;
+};
+
+/// However long the answer may take, an address that does not answer at all is tried afresh after this.
+inline constexpr std::chrono::seconds kConnectTime{20};
+
 /// One HTTP or HTTPS connection. Each call blocks until it is done; at `deadline`, or on a stop, it throws ApiError,
 /// and the connection is of no more use.
 class Connection {
@@ -49,6 +58,8 @@ class Connection {
   struct Head {
     int status = 0;
     std::chrono::seconds retry_after{};
+
+    [[nodiscard]] bool is_success() const { return status / 100 == 2; }
   };
 
   Connection(const Endpoint& endpoint, std::shared_ptr<TlsContext> tls, const Limit& limit);

@@ -15,6 +15,7 @@ class ApiError : public std::runtime_error {
   static constexpr int kConflict = 409;
   static constexpr int kGone = 410;
   static constexpr int kInvalid = 422;
+  static constexpr int kTooManyRequests = 429;
 
   explicit ApiError(const std::string& message, int status = 0, std::chrono::seconds retry_after = {})
       : std::runtime_error(message), status_(status), retry_after_(retry_after) {}

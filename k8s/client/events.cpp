@@ -21,8 +21,10 @@ void EventRecorder::record(const Event& event) {
   const auto now = std::chrono::system_clock::now();
   const Event::Subject& subject = event.subject;
   const std::size_t id = std::hash<std::string>()(subject.uid + subject.name + event.reason + event.message);
+  std::unique_lock lock(mutex_);
   std::erase_if(sent_, [&](const auto& entry) { return now - entry.second > std::chrono::hours(1); });
   if (sent_.contains(id)) return;
+  lock.unlock();
 
   // The name follows from the content, so the API server refuses a twin for as long as it keeps the first.
   std::string name = subject.name.substr(0, 200);
@@ -48,6 +50,7 @@ void EventRecorder::record(const Event& event) {
   } catch (const ApiError& error) {
     if (error.status() != ApiError::kConflict) throw;
   }
+  lock.lock();
   sent_[id] = now;
 }
 

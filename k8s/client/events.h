@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "k8s/client/client.h"
@@ -29,12 +30,13 @@ class EventRecorder {
  public:
   EventRecorder(Client& client, std::string component) : client_(client), component_(std::move(component)) {}
 
-  /// Throws ApiError.
+  /// From any thread. Throws ApiError.
   void record(const Event& event);
 
  private:
   Client& client_;
   std::string component_;
+  std::mutex mutex_;
   std::map<std::size_t, std::chrono::system_clock::time_point> sent_;
 };
 

@@ -1,7 +1,5 @@
 #include "k8s/client/watcher.h"
 
-#include "k8s/client/backoff.h"
-
 namespace tare::k8s {
 namespace {
 
@@ -15,46 +13,20 @@ std::string key_of(const Json& object) {
 
 std::string version_of(const Json& object) { return document::text_at(object, {"metadata", "resourceVersion"}); }
 
-void follow(const std::stop_token& stop, Client& client, const std::string& path, const Watcher::Handlers& handlers,
-            std::chrono::seconds length) {
-  WatchState state(handlers.changed);
-  Backoff backoff;
+void follow(const std::stop_token& stop, Client& client, Follower follower) {
+  const auto take = [&](const Json& object) { follower.take(object); };
   while (!stop.stop_requested()) {
-    const auto began = std::chrono::steady_clock::now();
-    const auto lasted = [&] { return std::chrono::steady_clock::now() - began > std::chrono::seconds(1); };
-    const bool listing = state.must_list();
     try {
-      if (listing) {
-        state.page_ended(client.list_page(path, state.next_page(), [&](const Json& object) { state.listed(object); },
-                                          {began + kPageTime, stop}));
-        if (!state.must_list()) handlers.synced();
-        continue;
-      }
-      client.watch(
-          with_query(path, "resourceVersion", state.version()),
-          std::chrono::ceil<std::chrono::seconds>(jittered(length)), [&](const Json& event) { state.watched(event); },
-          stop);
-      if (lasted()) {
-        backoff.reset();
+      const Follower::Ask next = follower.begin();
+      if (follower.is_listing()) {
+        follower.page_ended(
+            client.list_page(next.path, next.page, take, {std::chrono::steady_clock::now() + next.length, stop}));
       } else {
-        pause(backoff.next(), stop);
+        client.watch(next.path, next.length, take, stop);
+        pause(follower.watch_ended(), stop);
       }
-    } catch (const ApiError& error) {
-      if (stop.stop_requested()) return;
-      // 504 with "Too large resource version" means that the server's history went back, as after a restore.
-      const bool too_new = std::string_view(error.what()).find("Too large resource version") != std::string_view::npos;
-      if (error.status() == ApiError::kGone || too_new) {
-        state.expired();
-      } else {
-        handlers.failed(error.what());
-        if (error.status() == ApiError::kForbidden && handlers.forbidden) handlers.forbidden();
-      }
-      if (!listing && lasted()) backoff.reset();
-      pause(backoff.next(error.retry_after()), stop);
     } catch (const std::exception& error) {
-      handlers.failed(error.what());
-      state.expired();
-      pause(backoff.next(), stop);
+      if (!stop.stop_requested()) pause(follower.failed(error), stop);
     }
   }
 }
@@ -100,7 +72,45 @@ void WatchState::expired() {
   ++round_;
 }
 
+Follower::Ask Follower::begin() {
+  began_ = std::chrono::steady_clock::now();
+  is_listing_ = state_.must_list();
+  if (is_listing_) return {path_, state_.next_page(), kPageTime};
+  return {with_query(path_, "resourceVersion", state_.version()), "",
+          std::chrono::ceil<std::chrono::seconds>(jittered(length_))};
+}
+
+void Follower::page_ended(const Client::Page& page) {
+  state_.page_ended(page);
+  if (!state_.must_list()) handlers_.synced();
+}
+
+std::chrono::milliseconds Follower::watch_ended() {
+  if (!has_lasted()) return backoff_.next();
+  backoff_.reset();
+  return {};
+}
+
+std::chrono::milliseconds Follower::failed(const std::exception& error) {
+  const auto* refusal = dynamic_cast<const ApiError*>(&error);
+  if (refusal == nullptr) {
+    handlers_.failed(error.what());
+    state_.expired();
+    return backoff_.next();
+  }
+  // 504 with "Too large resource version" means that the server's history went back, as after a restore.
+  const bool too_new = std::string_view(error.what()).find("Too large resource version") != std::string_view::npos;
+  if (refusal->status() == ApiError::kGone || too_new) {
+    state_.expired();
+  } else {
+    handlers_.failed(error.what());
+    if (refusal->status() == ApiError::kForbidden && handlers_.forbidden) handlers_.forbidden();
+  }
+  if (!is_listing_ && has_lasted()) backoff_.reset();
+  return backoff_.next(refusal->retry_after());
+}
+
 Watcher::Watcher(Client& client, std::string path, Handlers handlers, std::chrono::seconds length)
-    : thread_(follow, std::ref(client), std::move(path), std::move(handlers), length) {}
+    : thread_(follow, std::ref(client), Follower(std::move(path), std::move(handlers), length)) {}
 
 }  // namespace tare::k8s

@@ -5,6 +5,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "k8s/client/backoff.h"
 #include "k8s/client/client.h"
 
 namespace tare::k8s {
@@ -57,6 +58,41 @@ class Watcher {
 
  private:
   std::jthread thread_;
+};
+
+/// What to ask for next in following a collection, and how long to wait first. It touches no socket.
+class Follower {
+ public:
+  struct Ask {
+    std::string path;
+    std::string page;             ///< to continue a list from
+    std::chrono::seconds length;  ///< that the page may take, or that the watch is to last
+  };
+
+  Follower(std::string path, Watcher::Handlers handlers, std::chrono::seconds length)
+      : path_(std::move(path)), handlers_(std::move(handlers)), length_(length), state_(handlers_.changed) {}
+
+  [[nodiscard]] Ask begin();
+  [[nodiscard]] bool is_listing() const { return is_listing_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// An item of the page, or an event of the watch.
+  void take(const Json& object) { is_listing_ ? state_.listed(object) : state_.watched(object); }
+  void page_ended(const Client::Page& page);
+  /// These say how long to wait.
+  [[nodiscard]] std::chrono::milliseconds watch_ended();
+  [[nodiscard]] std::chrono::milliseconds failed(const std::exception& error);
+
+ private:
+  [[nodiscard]] bool has_lasted() const { return std::chrono::steady_clock::now() - began_ > std::chrono::seconds(1); }
+
+  std::string path_;
+  Watcher::Handlers handlers_;
+  std::chrono::seconds length_;
+  WatchState state_;
+  Backoff backoff_;
+  bool is_listing_ = true;
+  std::chrono::steady_clock::time_point began_;
 };
 
 }  // namespace tare::k8s

@@ -1,7 +1,6 @@
-#include <random>
+#include <fmt/format.h>
 
-#include "rollout/choice.h"
-#include "rollout/fleet.h"
+#include "rollout_world.h"
 #include "support.h"
 
 namespace tare::test {
@@ -24,200 +23,232 @@ TEST(Rollout, TakesNodesThatJoinedWhileItOnlyWatchedForExistingOnes) {
   const auto watching = rollout::adopt({}, "a", Mode::Observe, at(10));
   const auto acting = rollout::adopt(watching, "a", Mode::NewNodes, at(30));
   const rollout::Report pending{"", State::Pending, "a", "", 0, at(40)};
-  const auto wishes = [&](int joined) {
-    return rollout::classify({.created = at(joined), .ready = true}, pending, Mode::NewNodes, acting.revision, at(40))
+  const auto is_candidate = [&](int joined) {
+    return rollout::classify({.created = at(joined), .ready = true}, pending, {Mode::NewNodes}, acting.revision, at(40))
         .candidate.has_value();
   };
-  EXPECT_FALSE(wishes(20));
-  EXPECT_FALSE(wishes(30));
-  EXPECT_TRUE(wishes(31));
+  EXPECT_FALSE(is_candidate(20));
+  EXPECT_FALSE(is_candidate(30));
+  EXPECT_TRUE(is_candidate(31));
 }
 
 TEST(Rollout, CountsAnOldReportAsUnknownButStaysHaltedByIt) {
   const rollout::Report failed{"", State::Failed, "a"};
-  const auto member = rollout::classify({}, failed, Mode::AllNodes, {"a"}, Time(std::chrono::minutes(12)));
+  const auto member = rollout::classify({}, failed, {Mode::AllNodes}, {"a"}, Time(std::chrono::minutes(12)));
   EXPECT_EQ(member.state, State::Unknown);
   EXPECT_TRUE(member.failed);
 }
 
-// A cluster whose nodes, agents and people do things at random. It checks each grant against what really happened,
-// not against the rollout's own books.
-class Simulation {
- public:
-  explicit Simulation(unsigned seed) : random_(seed) {
-    strategy_ = {chance(2) ? Mode::NewNodes : Mode::AllNodes, pick(3) + 1, false, Seconds(pick(3) * 20)};
-    if (chance(4)) strategy_.max_unavailable = 30, strategy_.is_percentage = true;
-    for (int i = pick(8) + 2; i > 0; --i) join(false);
-    edit_policy();
+// A policy that has been proven, over Pending nodes. What a step decides is stored at once.
+class Steps : public testing::Test {
+ protected:
+  void set_policy(const std::string& name = "p", const Labels& pool = {}) {
+    const auto known = reporter_.cache.policies().find(name);
+    const rollout::Progress stored =
+        known != reporter_.cache.policies().end() ? known->second.stored : rollout::Progress{{"r1", now_}, true};
+    reporter_.cache.policy_changed(name, {{rollout::Claim{k8s::selector_of(pool)}, spec_}}, stored, now_, now_);
   }
 
-  void run() {
-    for (int i = 0; i < 120; ++i) {
-      disturb();
-      tick(true);
-    }
-    strategy_.paused = false;
-    for (int i = 0; i < 400 && !is_complete(); ++i) {
-      for (auto& [name, machine] : machines_) {
-        machine.node.ready = true;
-        machine.node.held = machine.blocked = false;
-        approve(machine);
-      }
-      tick(false);
-    }
-    EXPECT_TRUE(is_complete());
-  }
-
- private:
-  struct Machine {
-    k8s::Node node;
-    rollout::Report report;
-    std::string applied, failed, joined_under, approved;
-    std::optional<rollout::Grant> changing;
-    bool drifted = false, blocked = false;
-    std::int64_t attempt = 0;
-  };
-
-  int pick(int count) { return static_cast<int>(random_() % static_cast<unsigned>(count)); }
-  bool chance(int one_in) { return pick(one_in) == 0; }
-
-  void join(bool tainted, const std::string& name = "") {
-    const std::string uid = std::to_string(++serial_);
-    Machine machine{
-        .node = {.name = name.empty() ? "n" + uid : name, .uid = uid, .created = now_ += Seconds(1), .ready = true},
-        .joined_under = revision_};
-    if (tainted) machine.node.taints.push_back({std::string(rollout::kStartupTaint)});
-    machines_[machine.node.name] = machine;
-  }
-
-  void edit_policy() {
-    revision_ = "r" + std::to_string(++serial_);
-    progress_ = rollout::adopt(progress_, revision_, strategy_.mode, now_ += Seconds(1));
-  }
-
-  void approve(Machine& machine) const {
-    machine.approved = revision_;
-    machine.failed.clear();
-  }
-
-  void disturb() {
-    Machine& machine = std::next(machines_.begin(), pick(static_cast<int>(machines_.size())))->second;
-    const std::string name = machine.node.name;
-    const int event = pick(24);
-    if (event == 0 && machines_.size() < 14) join(chance(2));
-    if (event == 1) join(chance(2), name);
-    if (event == 2 && machines_.size() > 2) fleet_.erase(name), machines_.erase(name);
-    if (event == 3 || event == 4) machine.node.ready = event == 4 || chance(2);
-    if (event == 5) machine.node.held = !machine.node.held;
-    if (event == 6) machine.blocked = !machine.blocked;
-    if (event == 7) machine.drifted = !machine.applied.empty();
-    if (event == 8 && chance(3)) edit_policy();
-    if (event == 9) strategy_.paused = chance(3);
-    if (event == 10) fleet_ = {};  // the reporter restarts
-    if (event > 10 && event < 15) approve(machine);
-  }
-
-  void run_agent(Machine& m, bool faults) {
-    if (m.changing) {
-      if (faults && chance(6)) {
-        m.failed = m.changing->revision;
-      } else {
-        m.applied = m.changing->revision;
-        m.drifted = false;
-        succeeded_.insert(m.applied);
-      }
-      m.attempt = std::exchange(m.changing, std::nullopt)->attempt;
-    }
-    for (const rollout::Grant& grant : progress_.grants) {
-      if (grant.node_uid != m.node.uid || grant.attempt <= m.attempt) continue;
-      if (m.blocked || (grant.revision != revision_ && grant.revision != m.applied)) {
-        m.attempt = grant.attempt;
-      } else {
-        m.changing = grant;
-      }
-    }
-    const State state = m.changing                             ? State::Applying
-                        : m.applied == revision_ && !m.drifted ? State::InSync
-                        : m.failed == revision_                ? State::Failed
-                        : m.blocked                            ? State::Blocked
-                        : m.drifted                            ? State::Drifted
-                                                               : State::Pending;
-    m.report = {m.node.uid, state, revision_, m.applied, m.attempt, now_, m.approved};
-  }
-
-  void tick(bool faults) {
-    now_ += Seconds(pick(15) + 1);
-    for (auto& [name, m] : machines_) {
-      if (!faults || chance(2)) run_agent(m, faults);
-      fleet_.set(name, rollout::classify(m.node, m.report, strategy_.mode, progress_.revision, now_));
-      if (rollout::may_lift_taint(m.node, fleet_.find(name), strategy_.mode, Seconds(300), now_)) m.node.taints.clear();
-      EXPECT_TRUE(m.node.taints.empty() || now_ - m.node.created < Seconds(300));
-      fleet_.set(name, rollout::classify(m.node, m.report, strategy_.mode, progress_.revision, now_));
-    }
-    const auto before = progress_.grants;
-    progress_ = rollout::advance(
-        progress_, strategy_, fleet_,
-        [&](const rollout::Grant& grant) {
-          const auto found = machines_.find(grant.node);
-          const bool ended =
-              found == machines_.end() || rollout::has_ended(grant, &found->second.node, found->second.report);
-          if (ended && !grant.outside_budget) last_end_ = now_;
-          return ended;
-        },
+  void join(const std::string& name, const Labels& labels = {}) {
+    reporter_.take(
+        name, k8s::Node{.name = name, .uid = name, .created = now_, .labels = k8s::LabelSet(labels), .ready = true},
         now_);
-    for (const rollout::Grant& grant : progress_.grants) {
-      if (std::find(before.begin(), before.end(), grant) == before.end()) check(grant);
-    }
+    say(name, State::Pending);
   }
 
-  void check(const rollout::Grant& grant) const {
-    const Machine& m = machines_.at(grant.node);
-    EXPECT_FALSE(strategy_.paused || m.node.held);
-    EXPECT_TRUE(grant.revision == m.report.applied || strategy_.mode == Mode::AllNodes ||
-                m.approved == grant.revision || m.joined_under == grant.revision)
-        << "an existing node would change unapproved";
-    EXPECT_TRUE(succeeded_.contains(revision_) || progress_.grants.size() == 1) << "the first node goes alone";
-    std::int64_t unavailable = 0;
-    for (const auto& [name, other] : machines_) {
-      EXPECT_FALSE(other.report.state == State::Failed && other.report.observed == revision_) << "a failure halts";
-      const auto is_its = [&, &uid = other.node.uid](const rollout::Grant& each) {
-        return each.node_uid == uid && !each.outside_budget;
-      };
-      const bool is_granted = std::any_of(progress_.grants.begin(), progress_.grants.end(), is_its);
-      if (is_granted || (other.node.taints.empty() && (other.changing || !other.node.ready))) ++unavailable;
-    }
-    if (grant.outside_budget) {
-      EXPECT_FALSE(m.node.taints.empty());
-      return;
-    }
-    const auto size = static_cast<std::int64_t>(machines_.size());
-    EXPECT_LE(unavailable,
-              strategy_.is_percentage ? std::max<std::int64_t>(size * 30 / 100, 1) : strategy_.max_unavailable);
-    EXPECT_GE(now_ - last_end_, strategy_.min_ready);
+  void say(const std::string& name, State state, rollout::Report report = {}) {
+    const auto& grants = reporter_.cache.policies().at("p").stored.grants;
+    const rollout::Grant* grant = rollout::entry_for(grants, name);
+    report.attempt =
+        grant != nullptr && state != State::Applying ? grant->attempt : reporter_.find(name).report.attempt;
+    report.node_uid = name;
+    report.state = state;
+    report.observed = spec_.revision;
+    report.at = now_;
+    reporter_.take(name, StoredReport{.status = report}, now_);
   }
 
-  [[nodiscard]] bool is_complete() const {
-    return progress_.grants.empty() && std::all_of(machines_.begin(), machines_.end(), [&](const auto& each) {
-             return each.second.applied == revision_ && !each.second.drifted;
-           });
+  void set_budget(std::int64_t allowed) {
+    reporter_.cache.budget_changed("shop/web", {{k8s::selector_of({{"app", "web"}}), allowed}});
+    reporter_.cache.budgets_synced();
   }
 
-  std::minstd_rand random_;
-  Time now_{Seconds(1'000'000)}, last_end_;
-  int serial_ = 0;
-  std::string revision_;
-  std::set<std::string> succeeded_;
-  std::map<std::string, Machine> machines_;
-  rollout::Strategy strategy_;
-  rollout::Progress progress_;
-  rollout::Fleet fleet_;
+  // The nodes that are told that they may change. Those named web-* have a pod of the budget.
+  std::string granted(const std::string& policy = "p") {
+    for (int i = 0; i < 20; ++i) {
+      last_ = reporter_.cache.step_policy(policy, now_);
+      reporter_.cache.policy_changed(policy, std::nullopt, last_.next, now_, now_);
+      for (const std::string& node : last_.list_pods) {
+        ++lists_;
+        reporter_.cache.pods_listed(node, {{"shop", k8s::LabelSet(Labels{{"app", node.substr(0, 3)}})}}, now_);
+      }
+    }
+    std::vector<std::string> names;
+    for (const auto& [name, node] : reporter_.nodes) {
+      if (reporter_.cache.step_node(name, now_).grant) names.push_back(name);
+    }
+    return fmt::to_string(fmt::join(names, " "));
+  }
+
+  [[nodiscard]] std::string condition(rollout::ConditionType type = rollout::ConditionType::Progressing) const {
+    const rollout::Condition& found = last_.conditions.at(static_cast<std::size_t>(type));
+    return fmt::format("{}: {}", name_of(found.reason), found.message);
+  }
+
+  Time now_ = k8s::parse_time("2026-01-03T02:00:00Z");
+  rollout::PolicySpec spec_{
+      .revision = "r1",
+      .strategy = {Mode::AllNodes, 1, false, Seconds(0), false, false, {}, {}, "", rollout::BudgetMode::Ignore}};
+  Replica reporter_;
+  rollout::Step last_;
+  int lists_ = 0;
 };
 
-TEST(Rollout, KeepsItsPromisesThroughRandomHistories) {
-  for (unsigned seed = 1; seed <= 2000 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    Simulation(seed * 7919).run();
+TEST_F(Steps, AHaltOutlivesAReportThatMovesOnBeforeTheNextStep) {
+  spec_.strategy.max_unavailable = 2;
+  set_policy();
+  for (const char* name : {"a", "b", "c"}) join(name);
+  EXPECT_EQ(granted(), "a b");
+  for (const char* name : {"a", "b"}) {
+    say(name, State::Failed, {.reason = "RollbackFailed"});
+    say(name, State::Blocked);
   }
+  EXPECT_EQ(granted(), "");
+  EXPECT_THAT(condition(rollout::ConditionType::Halted), HasSubstr("a, b: the change failed, and so did a rollback"));
+  say("a", State::Blocked, {.approval = "1"});
+  EXPECT_EQ(granted(), "");
+  reporter_.take("b", std::nullopt, now_);
+  EXPECT_EQ(granted(), "c");
+}
+
+TEST_F(Steps, AnApprovalEndsAHaltOnlyOnceTheAgentHasTakenNote) {
+  set_policy();
+  join("a");
+  say("a", State::Failed, {.approval = "old"});
+  granted();
+  say("a", State::Pending, {.approval = "old"});
+  EXPECT_EQ(granted(), "");
+  say("a", State::Failed, {.approval = "new"});
+  EXPECT_EQ(granted(), "");
+  say("a", State::Pending, {.approval = "new"});
+  EXPECT_EQ(granted(), "a");
+}
+
+TEST_F(Steps, NodesThatShareABudgetChangeTogetherOnlyWithinIt) {
+  spec_.strategy.max_unavailable = 9;
+  spec_.strategy.budgets = rollout::BudgetMode::BestEffort;
+  set_policy();
+  for (const char* name : {"web-1", "web-2", "web-3", "zzz"}) join(name);
+  EXPECT_EQ(granted(), "web-1");
+  EXPECT_THAT(condition(), HasSubstr("cannot list PodDisruptionBudgets"));
+  set_budget(0);
+  EXPECT_EQ(granted(), "web-1 zzz");
+  EXPECT_EQ(condition(), "Changing: changing web-1, zzz; waiting for the PodDisruptionBudget shop/web");
+  set_budget(2);
+  EXPECT_EQ(granted(), "web-1 web-2 zzz");
+  EXPECT_EQ(lists_, 4);
+}
+
+TEST_F(Steps, ABudgetHoldsAcrossPolicies) {
+  spec_.strategy.budgets = rollout::BudgetMode::BestEffort;
+  set_budget(1);
+  for (const char* pool : {"p", "q"}) {
+    set_policy(pool, {{"pool", pool}});
+    join(std::string("web-") + pool, {{"pool", pool}});
+  }
+  EXPECT_EQ(granted("p"), "web-p");
+  EXPECT_EQ(granted("q"), "web-p");
+  say("web-p", State::InSync);
+  granted("p");
+  EXPECT_EQ(granted("q"), "web-q");
+}
+
+TEST_F(Steps, StrictWaitsAlsoToReleaseAGrantAfterAPause) {
+  spec_.strategy.budgets = rollout::BudgetMode::Strict;
+  set_policy();
+  set_budget(1);
+  join("web-1");
+  EXPECT_EQ(granted(), "web-1");
+  for (const bool paused : {true, false}) {
+    spec_.strategy.paused = paused;
+    set_policy();
+    set_budget(0);
+    EXPECT_EQ(granted(), "");
+  }
+  EXPECT_EQ(condition(), "DisruptionBudget: waiting for the PodDisruptionBudget shop/web");
+}
+
+TEST_F(Steps, AZoneIsFinishedBeforeTheNextBegins) {
+  spec_.strategy.max_unavailable = 2;
+  spec_.strategy.topology_key = "zone";
+  set_policy();
+  for (const char* name : {"b", "d", "f"}) join(name, {{"zone", "west"}});
+  EXPECT_EQ(granted(), "b d");
+  join("a", {{"zone", "east"}});
+  for (const char* name : {"b", "d"}) say(name, State::InSync);
+  EXPECT_EQ(granted(), "f");
+  EXPECT_EQ(condition(), "Changing: changing f; other zones wait for west");
+  say("f", State::InSync);
+  EXPECT_EQ(granted(), "a");
+}
+
+TEST_F(Steps, AWindowThatClosesWithholdsOnlyWhatHasNotBegun) {
+  spec_.strategy.max_unavailable = 2;
+  spec_.windows = {{rollout::parse_schedule("0 2 * * sat"), Seconds(60), no_offset}};
+  set_policy();
+  for (const char* name : {"a", "b"}) join(name);
+  EXPECT_EQ(granted(), "a b");
+  say("a", State::Applying);
+  now_ += Seconds(60);
+  EXPECT_EQ(granted(), "a");
+  say("a", State::InSync);
+  now_ += std::chrono::days(1);
+  EXPECT_EQ(granted(), "");
+  EXPECT_EQ(condition(), "OutsideWindow: the next window opens at 2026-01-10T02:00:00Z");
+  EXPECT_EQ(condition(rollout::ConditionType::Stalled), "None: ");
+  now_ = k8s::parse_time("2026-01-10T02:00:00Z");
+  EXPECT_EQ(granted(), "b");
+  EXPECT_EQ(condition(rollout::ConditionType::Stalled), "None: ");
+}
+
+TEST_F(Steps, MinReadySecondsAreWaitedOnceAndDoNotStall) {
+  spec_.strategy.min_ready = Seconds(3600);
+  spec_.strategy.drain = {rollout::Drain::When::Always, Seconds(3600)};
+  set_policy();
+  for (const char* name : {"a", "b", "c"}) join(name);
+  granted();
+  say("a", State::Applying);
+  for (const char* stalled : {"None", "None", "NoAnswer"}) {
+    now_ += Seconds(3600);
+    granted();
+    EXPECT_THAT(condition(rollout::ConditionType::Stalled), HasSubstr(stalled));
+  }
+  say("a", State::InSync, {.gates_health = true});
+  EXPECT_EQ(granted(), "b");
+  say("b", State::InSync);
+  EXPECT_EQ(granted(), "");
+  now_ += Seconds(3601);
+  EXPECT_EQ(granted(), "c");
+}
+
+TEST_F(Steps, ADrainThatCameToNothingWaitsTwiceAsLongEachTime) {
+  spec_.strategy.drain = {rollout::Drain::When::IfNeeded, Seconds(100)};
+  set_policy();
+  join("a");
+  for (const int wait : {100, 200, 400}) {
+    EXPECT_EQ(granted(), "a");
+    say("a", State::Pending);
+    EXPECT_EQ(granted(), "");
+    now_ += Seconds(wait - 1);
+    EXPECT_EQ(granted(), "");
+    EXPECT_THAT(condition(), HasSubstr("AwaitingRetry: a could not be drained"));
+    now_ += Seconds(1);
+  }
+  granted();
+  say("a", State::Blocked, {.reason = "DrainTimedOut"});
+  granted();
+  say("a", State::Pending, {.approval = "1"});
+  EXPECT_EQ(granted(), "a");
 }
 
 }  // namespace

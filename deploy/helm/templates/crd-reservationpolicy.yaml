@@ -22,6 +22,15 @@ tiers:
     properties: {upTo: {{ include "tare.amount" . }}, percent: {{ include "tare.percent" . }}}
 {{- end }}
 
+{{- define "tare.halt" -}}
+node: {type: string}
+nodeUID: {type: string}
+revision: {type: string}
+reason: {type: string}
+approval: {type: string}
+since: {type: string, format: date-time}
+{{- end }}
+
 {{- define "tare.bound" -}}
 (type(self.tiers[{{ . }}].upTo) == int ? double(self.tiers[{{ . }}].upTo) : quantity(self.tiers[{{ . }}].upTo).asApproximateFloat())
 {{- end }}
@@ -224,9 +233,36 @@ spec:
                 revisionSince: {type: string, format: date-time}
                 proven: {type: boolean}
                 lastChangeEnded: {type: string, format: date-time}
+                lastChangeWatched:
+                  description: The agent of the last change has waited for minReadySeconds, so the reporter does not.
+                  type: boolean
+                zone:
+                  description: The value of topologyKey that was last granted.
+                  type: string
+                halt:
+                  description: The node whose failure has stopped this revision. Nodes that failed beside it are in `others`.
+                  type: object
+                  properties:
+                    {{- include "tare.halt" . | nindent 20 }}
+                    others:
+                      type: array
+                      items:
+                        type: object
+                        properties: {{- include "tare.halt" . | nindent 26 }}
+                retries:
+                  description: Nodes that could not be drained and changed, and when each is tried again.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      node: {type: string}
+                      nodeUID: {type: string}
+                      approval: {type: string}
+                      failures: {type: integer}
+                      notBefore: {type: string, format: date-time}
                 nodes: {type: object, additionalProperties: {type: integer}}
                 grants:
-                  description: The nodes that have leave to change now.
+                  description: The nodes that may change now.
                   type: array
                   items:
                     type: object
@@ -236,4 +272,5 @@ spec:
                       revision: {type: string}
                       attempt: {type: integer}
                       outsideBudget: {type: boolean}
+                      withheld: {type: boolean}
                       grantedAt: {type: string, format: date-time}

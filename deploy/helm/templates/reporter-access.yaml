@@ -7,6 +7,9 @@ metadata: {name: tare-reporter, namespace: {{ quote $home }}}
   - {apiGroups: [tare.dev], resources: [reservationpolicies], verbs: [list, watch]}
   - {apiGroups: [tare.dev], resources: [reservationpolicies/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 {{- include "tare.grant" (dict "name" "tare-events" "in" "default" "to" (list "tare-agent" "tare-reporter") "home" $home) }}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- include "tare.grant" (dict "name" "tare-election" "in" $home "to" (list "tare-reporter") "home" $home) }}

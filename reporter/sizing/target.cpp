@@ -1,4 +1,4 @@
-#include "reporter/target.h"
+#include "reporter/sizing/target.h"
 
 #include <fmt/format.h>
 
@@ -117,15 +117,17 @@ Target read_target(k8s::Client& client, const std::string& namespace_, const siz
     if (object) target.kind = "DaemonSet";
   }
   if (!object) {
-    target.problem = group.finding("TargetMissing", fmt::format("there is no {} named {}", named.kind, named.name));
+    target.problem =
+        group.finding(sizing::Reason::TargetMissing, fmt::format("there is no {} named {}", named.kind, named.name));
     return target;
   }
   const auto& containers = items_at(*object, {"spec", "template", "spec", "containers"});
   while (target.container < containers.size() && at(containers[target.container], {"name"}) != named.container)
     ++target.container;
   if (target.container == containers.size()) {
-    target.problem = group.finding(
-        "ContainerMissing", fmt::format("{} {} has no container named {}", target.kind, named.name, named.container));
+    target.problem =
+        group.finding(sizing::Reason::ContainerMissing,
+                      fmt::format("{} {} has no container named {}", target.kind, named.name, named.container));
     return target;
   }
   target.uid = text_at(*object, {"metadata", "uid"});

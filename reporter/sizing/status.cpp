@@ -1,4 +1,4 @@
-#include "reporter/sizing_status.h"
+#include "reporter/sizing/status.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +10,7 @@ namespace {
 using document::at;
 using document::integer_at;
 using document::text_at;
+using sizing::Reason;
 
 constexpr std::array<std::pair<const char*, sizing::Damped sizing::Settled::*>, 3> kSettledParts{
     {{"nodes", &sizing::Settled::count},
@@ -20,23 +21,26 @@ struct ConditionRule {
   const char* type;
   bool is_good_when;
   bool spoils_ready;
-  std::vector<std::string_view> reasons;
+  std::vector<Reason> reasons;
 };
 
 const std::vector<ConditionRule>& condition_rules() {
   static const std::vector<ConditionRule> kRules{
-      {"Valid", true, true, {"InvalidSpec"}},
-      {"Contested", false, true, {"Reverted", "ClaimedByOlder"}},
-      {"TargetsFound", true, true, {"TargetMissing", "ContainerMissing", "AutoscalerMissing", "ApiError"}},
-      {"NodesFound", true, true, {"NoNodes"}},
-      {"Fits", true, true, {"DoesNotFit"}},
+      {"Valid", true, true, {Reason::InvalidSpec}},
+      {"Contested", false, true, {Reason::Reverted, Reason::ClaimedByOlder}},
+      {"TargetsFound",
+       true,
+       true,
+       {Reason::TargetMissing, Reason::ContainerMissing, Reason::AutoscalerMissing, Reason::ApiError}},
+      {"NodesFound", true, true, {Reason::NoNodes}},
+      {"Fits", true, true, {Reason::DoesNotFit}},
       {"Held",
        false,
        true,
-       {"MaxReplicasRequired", "RestartNotAllowed", "ScaleDownNotAllowed", "PodsWouldNotFit", "HasAutoscaler",
-        "BelowMeasuredUse", "AwaitingMeasurement"}},
-      {"OwnerLimited", false, false, {"OwnerCannotExpress"}},
-      {"Stabilizing", false, false, {"PoolChanging", "PoolDraining"}}};
+       {Reason::MaxReplicasRequired, Reason::RestartNotAllowed, Reason::ScaleDownNotAllowed, Reason::PodsWouldNotFit,
+        Reason::HasAutoscaler, Reason::BelowMeasuredUse, Reason::AwaitingMeasurement}},
+      {"OwnerLimited", false, false, {Reason::OwnerCannotExpress}},
+      {"Stabilizing", false, false, {Reason::PoolChanging, Reason::PoolDraining}}};
   return kRules;
 }
 
@@ -132,7 +136,8 @@ std::vector<Condition> sizing_conditions(const std::vector<sizing::Finding>& fin
   for (const ConditionRule& rule : condition_rules()) {
     Condition condition{rule.type, rule.is_good_when, "AsExpected"};
     for (const sizing::Finding& finding : findings) {
-      if (std::find(rule.reasons.begin(), rule.reasons.end(), finding.reason) == rule.reasons.end()) continue;
+      if (std::none_of(rule.reasons.begin(), rule.reasons.end(), [&](Reason each) { return finding.is(each); }))
+        continue;
       if (condition.message.empty()) condition = {rule.type, !rule.is_good_when, finding.reason};
       condition.message += (condition.message.empty() ? "" : ". ") + finding.message;
     }

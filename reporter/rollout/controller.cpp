@@ -1,0 +1,195 @@
+#include "reporter/rollout/controller.h"
+
+#include "api/progress.h"
+#include "reporter/rollout/node_writes.h"
+#include "reporter/rollout/policy_spec.h"
+#include "reporter/rollout/status.h"
+
+namespace tare::reporter {
+namespace {
+
+using Urgency = rollout::Cache::Urgency;
+
+// Counts alone are not worth a write for each of a thousand nodes that report at once.
+constexpr std::chrono::milliseconds kCountsDelay{500};
+
+}  // namespace
+
+// Policies have one worker between them, so each step sees the grants that the one before it stored.
+RolloutController::RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Seconds start_length,
+                                     Measures measures)
+    : client_(client),
+      events_(client, "tare-reporter"),
+      nodes_(nodes),
+      start_length_(start_length),
+      measures_(std::move(measures)),
+      cache_(hooks(), start_length),
+      policy_queue_(loop, 1, [this](const std::string& name) { return reconcile_policy(name); }),
+      node_queue_(loop, 1, [this](const std::string& name) { return reconcile_node(name); }),
+      listing_queue_(loop, 1, [this](const std::string& name) { return list_for_budgets(name); }),
+      drains_(loop, client, cache_) {}
+
+rollout::Cache::Hooks RolloutController::hooks() {
+  return {[this](const std::string& name) { return find(name); },
+          [this](const k8s::Node& node, const std::string& policy, Time now) { return is_late(node, policy, now); },
+          [this](const std::function<void(const std::string&)>& visit) {
+            for (const auto& [name, entry] : nodes_) visit(name);
+          },
+          [this](const std::string& name, Urgency urgency) {
+            policy_queue_.add(name, urgency == Urgency::Prompt ? Clock::duration() : kCountsDelay);
+          },
+          [this](const std::string& name, Urgency urgency) {
+            urgency == Urgency::Prompt ? node_queue_.add_first(name) : node_queue_.add(name);
+          }};
+}
+
+rollout::NodeRecord RolloutController::find(const std::string& name) const {
+  static const NodeEntry kNothing;
+  const auto found = nodes_.find(name);
+  const NodeEntry& entry = found != nodes_.end() ? found->second : kNothing;
+  const auto& summary = entry.summary;
+  // A NodeReport that no agent has written can still carry an approval.
+  const bool is_blank = summary && summary->report.node_uid.empty() && summary->report.state == rollout::State::Unknown;
+  return {entry.node ? &*entry.node : nullptr, is_blank ? summary->report : entry.reported().report};
+}
+
+// A relabelled node, or one whose own policy was deleted, is full of pods however young the revision is.
+bool RolloutController::is_late(const k8s::Node& node, const std::string& policy, Time now) const {
+  const auto& summary = nodes_.at(node.name).summary;
+  if (!summary || summary->owner_uid != node.uid) return false;
+  return summary->policy == policy ? summary->is_late : now - node.created > start_length_;
+}
+
+void RolloutController::policy_changed(const std::string& name, const Json* object) {
+  const Time now = k8s::now();
+  const auto known = policies_.find(name);
+  if (object == nullptr || (known != policies_.end() &&
+                            document::at(*object, {"metadata", "uid"}) != known->second.resource.subject().uid)) {
+    policies_.erase(name);
+    cache_.policy_deleted(name, now);
+    if (object == nullptr) return;
+  }
+  auto& [resource, assignment] = policies_[name];
+  const std::int64_t generation = resource.generation();
+  if (!resource.update(*object)) return;
+  std::optional<rollout::Cache::Edit> edit;
+  if (resource.generation() != generation) {
+    ReadPolicy read = read_policy_spec(name, *object);
+    assignment = std::move(read.assignment);
+    edit = std::move(read.edit);
+  }
+  cache_.policy_changed(name, std::move(edit), api::read_progress(resource.status()),
+                        resource.generation() == 1 ? resource.created() : now, now);
+  policy_queue_.add(name);
+}
+
+void RolloutController::budget_changed(const std::string& key, const Json* object) {
+  cache_.budget_changed(key, object != nullptr ? std::optional(read_disruption_budget(*object)) : std::nullopt);
+}
+
+void RolloutController::node_changed(const std::string& name) {
+  cache_.node_changed(name, k8s::now());
+  node_queue_.add(name);
+}
+
+void RolloutController::measures_changed() {
+  for (const auto& [name, entry] : nodes_) node_queue_.add(name);
+}
+
+void RolloutController::sweep() {
+  for (const auto& [name, entry] : nodes_) {
+    if (cache_.node_changed(name, k8s::now())) node_queue_.add(name);
+  }
+}
+
+void RolloutController::set_leading(bool is_leading) {
+  for (WorkQueue* queue : {&policy_queue_, &node_queue_, &listing_queue_, &drains_.queue()})
+    queue->set_running(is_leading);
+  if (is_leading) cache_.begin_leading(k8s::now());
+}
+
+Work RolloutController::reconcile_policy(const std::string& name) {
+  const auto found = policies_.find(name);
+  if (found == policies_.end()) return {};
+  const OwnedStatus& resource = found->second.resource;
+  const rollout::Step step = cache_.step_policy(name, k8s::now());
+  for (const std::string& node : step.list_pods) listing_queue_.add(node);
+  if (step.is_timed) policy_queue_.add(name, Seconds(1));
+  Json status = policy_status(resource, step, cache_.policies().at(name).fleet);
+  if (status == resource.status()) return {};
+
+  return on_worker(
+      [this, written = resource, status = std::move(status), events = policy_events(resource, step)]() mutable {
+        written.write(client_, status);
+        return on_loop([this, written, events] {
+          policy_stored(written);
+          return events.empty() ? Work() : on_worker([this, events] {
+            for (const k8s::Event& event : events) try_to_record(events_, event);
+            return Work();
+          });
+        });
+      });
+}
+
+void RolloutController::policy_stored(const OwnedStatus& written) {
+  const std::string& name = written.subject().name;
+  const auto found = policies_.find(name);
+  if (found == policies_.end() || !found->second.resource.catch_up(written)) return;
+  const Time now = k8s::now();
+  cache_.policy_changed(name, std::nullopt, api::read_progress(written.status()), now, now);
+}
+
+api::ReportSpec RolloutController::spec_for(const k8s::Node& node, const rollout::NodeStep& step, Time now) const {
+  api::ReportSpec spec{node.uid, std::nullopt, step.grant, measures_()};
+  const std::string* policy = cache_.policy_of(node.name);
+  if (policy != nullptr && cache_.policies().at(*policy).spec.error.empty()) {
+    spec.policy = policies_.at(*policy).assignment;
+    spec.policy->is_late = is_late(node, *policy, now);
+  }
+  return spec;
+}
+
+Work RolloutController::reconcile_node(const std::string& name) {
+  const auto found = nodes_.find(name);
+  if (found == nodes_.end()) return {};
+  const NodeEntry& entry = found->second;
+  if (!entry.node) return {};
+  const Time now = k8s::now();
+  const rollout::NodeStep step = cache_.step_node(name, now);
+  if (entry.node->has_taint(rollout::kStartupTaint)) node_queue_.add(name, Seconds(2));
+  if (!step.evict.empty()) drains_.queue().add(name);
+  NodeWrites writes = plan_writes(entry, spec_for(*entry.node, step, now), step);
+  if (writes.is_empty()) return {};
+
+  return on_worker([this, writes = std::move(writes)] {
+    perform(client_, writes);
+    return on_loop([this, writes] {
+      if (const auto written = nodes_.find(writes.node.name); written != nodes_.end())
+        note_written(written->second, writes);
+      return Work();
+    });
+  });
+}
+
+Work RolloutController::list_for_budgets(const std::string& node) {
+  // A step that ran while the last list was on its way has asked again.
+  const auto* listed = cache_.disruptions().listing(node);
+  if (listed != nullptr && k8s::now() - listed->at < Seconds(5)) return {};
+  return on_worker([this, node] {
+    std::vector<rollout::LabelledPod> pods;
+    for (ListedPod& pod : list_pods(client_, node)) {
+      if (!pod.has_finished && !pod.is_terminating) pods.push_back({pod.ref.namespace_, std::move(pod.labels)});
+    }
+    return on_loop([this, node, pods = std::move(pods)] {
+      cache_.pods_listed(node, pods, k8s::now());
+      return Work();
+    });
+  });
+}
+
+void RolloutController::add_metrics(telemetry::Scrape& scrape) const {
+  for (const auto& [name, policy] : policies_)
+    add_policy_metrics(scrape, policy.resource, cache_.policies().at(name).fleet);
+}
+
+}  // namespace tare::reporter

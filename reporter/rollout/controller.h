@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "reporter/inventory.h"
+#include "reporter/resource.h"
+#include "reporter/rollout/drains.h"
+#include "telemetry/metrics.h"
+
+namespace tare::reporter {
+
+/// Runs the rollout's steps for every ReservationPolicy and every node: stores what they decide, and then performs it.
+class RolloutController {
+ public:
+  using Measures = std::function<const std::vector<api::Measure>&()>;
+
+  /// A node counts as starting for `start_length` after it joined. `measures` goes into every NodeReport too.
+  RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Seconds start_length, Measures measures);
+
+  /// `object` is null once it is deleted.
+  void policy_changed(const std::string& name, const Json* object);
+  void budget_changed(const std::string& key, const Json* object);
+  void budgets_synced() { cache_.budgets_synced(); }
+  void node_changed(const std::string& name);
+  void measures_changed();
+  /// Reports grow old without any event to say so.
+  void sweep();
+
+  void set_leading(bool is_leading);
+  void add_metrics(telemetry::Scrape& scrape) const;
+
+ private:
+  struct Policy {
+    OwnedStatus resource;
+    api::Assignment assignment;
+  };
+
+  [[nodiscard]] rollout::Cache::Hooks hooks();
+  [[nodiscard]] rollout::NodeRecord find(const std::string& name) const;
+  [[nodiscard]] bool is_late(const k8s::Node& node, const std::string& policy, Time now) const;
+  [[nodiscard]] Work reconcile_policy(const std::string& name);
+  void policy_stored(const OwnedStatus& written);
+  [[nodiscard]] api::ReportSpec spec_for(const k8s::Node& node, const rollout::NodeStep& step, Time now) const;
+  [[nodiscard]] Work reconcile_node(const std::string& name);
+  [[nodiscard]] Work list_for_budgets(const std::string& node);
+
+  k8s::Client& client_;
+  k8s::EventRecorder events_;
+  Inventory& nodes_;
+  Seconds start_length_;
+  Measures measures_;
+  std::map<std::string, Policy> policies_;
+  rollout::Cache cache_;
+  WorkQueue policy_queue_;
+  WorkQueue node_queue_;
+  WorkQueue listing_queue_;
+  Drains drains_;
+};
+
+}  // namespace tare::reporter

@@ -1,0 +1,84 @@
+#include "reporter/rollout/node_writes.h"
+
+#include <fmt/format.h>
+
+#include "api/resource.h"
+#include "telemetry/log.h"
+
+namespace tare::reporter {
+namespace {
+
+void write_report(k8s::Client& client, const k8s::Node& node, bool exists, const api::ReportSpec& spec) {
+  const Json written = api::write_spec(spec);
+  const Json owners = Json::array({{{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node.name}, {"uid", node.uid}}});
+  if (exists) {
+    client.patch(fmt::format("{}/{}", api::kReportsPath, node.name), k8s::Client::Patch::Operations,
+                 Json::array({{{"op", "add"}, {"path", "/spec"}, {"value", written}},
+                              {{"op", "add"}, {"path", "/metadata/ownerReferences"}, {"value", owners}}}));
+  } else {
+    client.create(std::string(api::kReportsPath), {{"apiVersion", api::kApiVersion},
+                                                   {"kind", "NodeReport"},
+                                                   {"metadata", {{"name", node.name}, {"ownerReferences", owners}}},
+                                                   {"spec", written}});
+  }
+  if (!spec.grant || !spec.policy) return;
+  telemetry::log_info(fmt::format("policy {}: {} may change to revision {}, attempt {}", spec.policy->name, node.name,
+                                  spec.grant->revision, spec.grant->attempt));
+}
+
+void remove_approval(k8s::Client& client, const k8s::Node& node) {
+  client.patch(fmt::format("{}/{}", api::kReportsPath, node.name), k8s::Client::Patch::Merge,
+               {{"metadata", {{"annotations", {{api::kApprovalAnnotation, nullptr}}}}}});
+  telemetry::log_info(fmt::format("removed the approval of {}, which cannot change now", node.name));
+}
+
+void lift_startup_taint(k8s::Client& client, const k8s::Node& node) {
+  Json operations = Json::array({{{"op", "test"}, {"path", "/metadata/uid"}, {"value", node.uid}}});
+  // Once for each effect that it has, and from the end, so that the indexes hold.
+  for (std::size_t i = node.taints.size(); i-- > 0;) {
+    if (node.taints[i].key != rollout::kStartupTaint) continue;
+    const std::string taint = fmt::format("/spec/taints/{}", i);
+    operations.push_back({{"op", "test"}, {"path", taint + "/key"}, {"value", rollout::kStartupTaint}});
+    operations.push_back({{"op", "remove"}, {"path", taint}});
+  }
+  client.patch("/api/v1/nodes/" + node.name, k8s::Client::Patch::Operations, operations);
+  telemetry::log_info("lifted the startup taint of " + node.name);
+}
+
+}  // namespace
+
+NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, const rollout::NodeStep& step) {
+  const auto& summary = entry.summary;
+  NodeWrites writes{entry.node.value(), std::nullopt,    summary.has_value(),
+                    step.void_approval, step.lift_taint, entry.report_updates};
+  const bool is_written =
+      summary && summary->owner_uid == writes.node.uid && summary->spec_digest == api::digest(api::write_spec(spec));
+  if (!is_written && !writes.node.deleting) writes.spec = std::move(spec);
+  return writes;
+}
+
+// A grant is taken back before the taint that it rests on. But a report that cannot be written must not strand the
+// node.
+void perform(k8s::Client& client, const NodeWrites& writes) {
+  std::exception_ptr failure;
+  try {
+    if (writes.spec) write_report(client, writes.node, writes.has_report, *writes.spec);
+    if (writes.void_approval) remove_approval(client, writes.node);
+  } catch (const k8s::ApiError&) {
+    failure = std::current_exception();
+  }
+  if (writes.lift_taint) lift_startup_taint(client, writes.node);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void note_written(NodeEntry& entry, const NodeWrites& writes) {
+  if (!writes.spec || entry.report_updates != writes.report_updates) return;
+  api::ReportSummary& summary = entry.summary ? *entry.summary : entry.summary.emplace();
+  const auto& policy = writes.spec->policy;
+  summary.spec_digest = api::digest(api::write_spec(*writes.spec));
+  summary.owner_uid = writes.node.uid;
+  summary.policy = policy ? policy->name : "";
+  summary.is_late = policy && policy->is_late;
+}
+
+}  // namespace tare::reporter

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "k8s/client/client.h"
+#include "reporter/inventory.h"
+#include "rollout/step.h"
+
+namespace tare::reporter {
+
+/// The requests that bring a Node and its NodeReport to what the node's step has decided.
+struct NodeWrites {
+  k8s::Node node;
+  std::optional<api::ReportSpec> spec;  ///< absent if the NodeReport has it already
+  bool has_report = false;
+  bool void_approval = false;
+  bool lift_taint = false;
+  std::uint32_t report_updates = 0;  ///< of the entry that this was planned from
+
+  [[nodiscard]] bool is_empty() const { return !spec && !void_approval && !lift_taint; }
+};
+
+/// `entry` has a Node.
+[[nodiscard]] NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, const rollout::NodeStep& step);
+
+/// Throws ApiError.
+void perform(k8s::Client& client, const NodeWrites& writes);
+
+/// So that the spec is not written again before the watch has brought it.
+void note_written(NodeEntry& entry, const NodeWrites& writes);
+
+}  // namespace tare::reporter

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reporter/resource.h"
+#include "rollout/step.h"
+#include "telemetry/metrics.h"
+
+/// A policy's step, as people and Prometheus see it.
+namespace tare::reporter {
+
+/// The progress, the conditions and the counts by state.
+[[nodiscard]] Json policy_status(const OwnedStatus& resource, const rollout::Step& step, const rollout::Fleet& fleet);
+
+/// The Events for what `step` changes in the stored status, so that a new leader repeats none.
+[[nodiscard]] std::vector<k8s::Event> policy_events(const OwnedStatus& resource, const rollout::Step& step);
+
+void add_policy_metrics(telemetry::Scrape& scrape, const OwnedStatus& resource, const rollout::Fleet& fleet);
+
+}  // namespace tare::reporter

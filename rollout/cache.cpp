@@ -1,0 +1,176 @@
+#include "rollout/cache.h"
+
+#include <algorithm>
+
+namespace tare::rollout {
+namespace {
+
+// Adds the nodes of the entries that only one side has.
+template <typename Entry>
+void add_differing(const std::vector<Entry>& a, const std::vector<Entry>& b, std::set<std::string>& nodes) {
+  for (const auto& [these, those] : {std::pair{&a, &b}, {&b, &a}}) {
+    for (const Entry& entry : *these) {
+      if (std::find(those->begin(), those->end(), entry) == those->end()) nodes.insert(entry.node);
+    }
+  }
+}
+
+}  // namespace
+
+void Cache::recheck_grants(const Progress& progress) const {
+  for (const Grant& grant : progress.grants) hooks_.node_due(grant.node, Urgency::Prompt);
+}
+
+void Cache::take_progress(StoredPolicy& policy, Progress stored, Time now) {
+  const Progress before = std::exchange(policy.stored, std::move(stored));
+  std::set<std::string> nodes;
+  add_differing(before.grants, policy.stored.grants, nodes);
+  add_differing(before.halts, policy.stored.halts, nodes);
+  for (const std::string& node : nodes) {
+    node_changed(node, now);
+    hooks_.node_due(node, Urgency::Prompt);
+  }
+  if (before.halts != policy.stored.halts) recheck_grants(policy.stored);
+}
+
+void Cache::policy_changed(const std::string& name, std::optional<Edit> edit, Progress stored, Time appeared,
+                           Time now) {
+  StoredPolicy& policy = policies_[name];
+  if (edit) {
+    if (edit->claim) claims_[name] = std::move(*edit->claim);
+    policy.spec = std::move(edit->spec);
+  } else if (policy.revision.since != Time()) {
+    appeared = policy.revision.since;
+  }
+  const Revision revision = policy.spec.error.empty()
+                                ? adopt(stored, policy.spec.revision, policy.spec.strategy.mode, appeared).revision
+                                : stored.revision;
+  if (revision.id != policy.revision.id) policy.failures.clear();
+  const bool is_revised = std::exchange(policy.revision, revision) != revision;
+  take_progress(policy, std::move(stored), now);
+  if (is_revised || edit) {
+    recheck_grants(policy.stored);
+    reclassify_all(now);
+  }
+}
+
+void Cache::policy_deleted(const std::string& name, Time now) {
+  if (const auto gone = policies_.extract(name)) recheck_grants(gone.mapped().stored);
+  claims_.erase(name);
+  reclassify_all(now);
+}
+
+void Cache::reclassify_all(Time now) {
+  hooks_.for_each_node([&](const std::string& node) {
+    node_changed(node, now);
+    hooks_.node_due(node, Urgency::Routine);
+  });
+}
+
+void Cache::begin_leading(Time now) {
+  for (auto& [name, policy] : policies_) {
+    policy.failures.clear();
+    hooks_.policy_due(name, Urgency::Prompt);
+    recheck_grants(policy.stored);
+  }
+  reclassify_all(now);
+}
+
+// A failure is kept from the moment that it is seen, because the report may move on before the next step.
+void Cache::note_failure(StoredPolicy& policy, const std::string& name, const NodeRecord& record, Time now) const {
+  const std::size_t before = policy.failures.size();
+  const auto kept = policy.failures.find(name);
+  const Halt* stored = entry_for(policy.stored.halts, name);
+  const bool is_stored =
+      stored != nullptr && stored->revision == policy.revision.id && !has_ended(*stored, record.node, record.report);
+  if (kept != policy.failures.end() && (is_stored || has_ended(kept->second, record.node, record.report)))
+    policy.failures.erase(kept);
+  const Report& report = record.report;
+  if (const Member* member = policy.fleet.find(name); member != nullptr && member->failed && !is_stored)
+    policy.failures.try_emplace(name,
+                                Halt{name, report.node_uid, report.observed, report.reason, report.approval, now});
+  if (policy.failures.size() != before) recheck_grants(policy.stored);
+}
+
+bool Cache::node_changed(const std::string& name, Time now) {
+  const NodeRecord record = hooks_.find(name);
+  const auto chosen = record.node != nullptr ? choose(claims_, record.node->labels) : std::vector<std::string>();
+  const StoredPolicy* grantor = grantor_of(name);
+  bool any_changed = false;
+  bool may_change = grantor != nullptr;
+  for (auto& [policy_name, policy] : policies_) {
+    const bool is_chosen = std::find(chosen.begin(), chosen.end(), policy_name) != chosen.end();
+    bool changed = is_chosen && chosen.size() > 1 ? policy.tied.insert(name).second : policy.tied.erase(name) > 0;
+    if (record.node != nullptr && is_chosen && chosen.size() == 1) {
+      const Time since = hooks_.is_late(*record.node, policy_name, now) ? Time() : policy.revision.since;
+      Member member = classify(*record.node, record.report, policy.spec.strategy, {policy.revision.id, since}, now);
+      if (grantor != nullptr && grantor != &policy) member.candidate.reset();
+      may_change = may_change || member.candidate;
+      changed = policy.fleet.set(name, std::move(member)) || changed;
+    } else {
+      changed = policy.fleet.erase(name) || changed;
+    }
+    const bool had_failed = policy.failures.contains(name);
+    note_failure(policy, name, record, now);
+    const bool is_prompt = grantor == &policy || had_failed || policy.failures.contains(name) ||
+                           entry_for(policy.stored.halts, name) != nullptr;
+    if (changed || is_prompt) hooks_.policy_due(policy_name, is_prompt ? Urgency::Prompt : Urgency::Routine);
+    any_changed = any_changed || changed;
+  }
+  if (!may_change) disruptions_.forget(name);
+  if (record.report.drain.empty()) refused_evictions_.erase(name);
+  return any_changed;
+}
+
+void Cache::budget_changed(const std::string& key, std::optional<DisruptionBudget> budget) {
+  disruptions_.set_budget(key, std::move(budget));
+}
+
+void Cache::pods_listed(const std::string& node, const std::vector<LabelledPod>& pods, Time now) {
+  if (hooks_.find(node).node != nullptr) disruptions_.set_pods(node, pods, now);
+  for (const auto& [name, policy] : policies_) {
+    if (policy.fleet.has_candidates() || !policy.stored.grants.empty()) hooks_.policy_due(name, Urgency::Prompt);
+  }
+}
+
+void Cache::evictions_tried(const std::string& node, const std::string& refusal) {
+  refusal.empty() ? void(refused_evictions_.erase(node)) : void(refused_evictions_[node] = refusal);
+}
+
+const StoredPolicy* Cache::grantor_of(const std::string& node) const {
+  for (const auto& [name, policy] : policies_) {
+    if (entry_for(policy.stored.grants, node) != nullptr) return &policy;
+  }
+  return nullptr;
+}
+
+const std::string* Cache::policy_of(const std::string& node) const {
+  for (const auto& [name, policy] : policies_) {
+    if (policy.fleet.find(node) != nullptr) return &name;
+  }
+  return nullptr;
+}
+
+Step Cache::step_policy(const std::string& name, Time now) const {
+  const StoredPolicy& policy = policies_.at(name);
+  Facts facts{policy, hooks_.find, disruptions_, {}, refused_evictions_};
+  for (const auto& [other_name, other] : policies_) {
+    for (const Grant& grant : other.stored.grants) {
+      const NodeRecord record = hooks_.find(grant.node);
+      const bool is_live = record.is_changing() || (!grant.withheld && record.node != nullptr && !record.node->held);
+      if (&other != &policy && is_live && !record.is_tainted()) facts.changing_elsewhere.push_back(grant.node);
+    }
+  }
+  return step(policy.stored, facts, now);
+}
+
+NodeStep Cache::step_node(const std::string& name, Time now) const {
+  const NodeRecord record = hooks_.find(name);
+  if (record.node == nullptr) return {};
+  const std::string* policy = policy_of(name);
+  return step({*record.node, record.report, policy != nullptr ? &policies_.at(*policy) : nullptr, grantor_of(name),
+               start_length_},
+              now);
+}
+
+}  // namespace tare::rollout

@@ -1,0 +1,138 @@
+#include "rollout/conditions.h"
+
+#include <fmt/format.h>
+
+#include "rollout/agent_step.h"
+
+namespace tare::rollout {
+namespace {
+
+constexpr Seconds kStallAfter{10 * 60};
+
+std::set<std::string> silent_nodes(const Progress& progress, const Facts& facts, Time now) {
+  const Strategy& strategy = facts.policy.spec.strategy;
+  const Seconds drain = strategy.drain.when == Drain::When::Never ? Seconds(0) : strategy.drain.timeout;
+  std::set<std::string> silent;
+  for (const Grant& grant : progress.grants) {
+    const bool has_begun = facts.find(grant.node).is_changing();
+    if (grant.withheld && !has_begun) continue;
+    if (now - grant.at > kStallAfter + (has_begun ? drain + strategy.min_ready : Seconds(0))) silent.insert(grant.node);
+  }
+  return silent;
+}
+
+// Empty while no node is changing.
+std::optional<Wait> describe_changes(const Progress& progress, const Facts& facts) {
+  std::set<std::string> changing;
+  std::set<std::string> draining;
+  std::string refusal;
+  for (const Grant& grant : progress.grants) {
+    const NodeRecord record = facts.find(grant.node);
+    if (grant.withheld && !record.is_changing()) continue;
+    const bool drains = record.is_changing() && !record.report.drain.empty();
+    const bool is_held = record.node != nullptr && record.node->held;
+    (drains ? draining : changing).insert(grant.node + (is_held ? " (held)" : ""));
+    const auto refused = facts.refused_evictions.find(grant.node);
+    if (drains && refusal.empty() && refused != facts.refused_evictions.end()) refusal = ": " + refused->second;
+  }
+  const std::string others = changing.empty() ? "" : "changing " + some_of(changing);
+  if (draining.empty()) return changing.empty() ? std::nullopt : std::optional(Wait{Reason::Changing, others});
+  return Wait{Reason::Draining,
+              fmt::format("draining {}{}{}{}", some_of(draining), refusal, others.empty() ? "" : "; ", others)};
+}
+
+Condition progressing(const Progress& progress, const Facts& facts, const Wait& wait) {
+  const Fleet& fleet = facts.policy.fleet;
+  const auto no = [](Reason reason, const std::string& message = "") {
+    return Condition{ConditionType::Progressing, false, reason, message};
+  };
+  if (!facts.policy.spec.error.empty()) return no(Reason::Invalid);
+  if (const auto changes = describe_changes(progress, facts)) {
+    // That changing nodes fill maxUnavailable goes without saying.
+    const bool is_news = !wait.message.empty() && wait.reason != Reason::NoBudget;
+    return {ConditionType::Progressing, true, changes->reason, changes->message + (is_news ? "; " + wait.message : "")};
+  }
+  if (fleet.count(State::InSync) == fleet.size() && progress.halts.empty()) return no(Reason::Complete);
+  if (wait.reason != Reason::None)
+    return {ConditionType::Progressing, wait.reason == Reason::Waiting, wait.reason, wait.message};
+  if (fleet.count(State::Pending) > 0)
+    return no(Reason::AwaitingApproval, "run `tare approve`; a node that is held or not Ready also waits");
+  if (fleet.count(State::InSync) + fleet.observing() == fleet.size())
+    return no(Reason::Observing, "the other nodes' agents only observe");
+  return no(fleet.count(State::Blocked) > fleet.observing() ? Reason::NodesBlocked : Reason::AwaitingReports,
+            "see `kubectl get nodereports`");
+}
+
+}  // namespace
+
+std::string_view name_of(ConditionType type) {
+  constexpr std::array kNames{"Valid", "Ready", "Progressing", "Halted", "Stalled", "Conflict"};
+  return kNames.at(static_cast<std::size_t>(type));
+}
+
+std::string_view name_of(Reason reason) {
+  constexpr std::array kNames{"None",
+                              "Valid",
+                              "InvalidSpec",
+                              "InSync",
+                              "Conflict",
+                              "NodeFailed",
+                              "NoAnswer",
+                              "PriorityTie",
+                              "Changing",
+                              "Draining",
+                              "Waiting",
+                              "Complete",
+                              "Invalid",
+                              "Observing",
+                              "Paused",
+                              "Halted",
+                              "OutsideWindow",
+                              "NoBudget",
+                              "DisruptionBudget",
+                              "AwaitingRetry",
+                              "AwaitingApproval",
+                              "NodesBlocked",
+                              "AwaitingReports"};
+  static_assert(kNames.size() == static_cast<std::size_t>(Reason::AwaitingReports) + 1);
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+std::string some_of(const std::set<std::string>& names) {
+  constexpr std::size_t kShown = 3;
+  const auto end = std::next(names.begin(), static_cast<long>(std::min(names.size(), kShown)));
+  return fmt::format("{}{}", fmt::join(names.begin(), end, ", "),
+                     names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "");
+}
+
+std::vector<Condition> conditions_of(const Progress& progress, const Facts& facts, const Wait& wait, Time now) {
+  const PolicyState& policy = facts.policy;
+  const auto trouble = [](ConditionType type, Reason reason, const std::set<std::string>& nodes,
+                          std::string_view advice) {
+    return nodes.empty() ? Condition{type}
+                         : Condition{type, true, reason, fmt::format("{}: {}", some_of(nodes), advice)};
+  };
+  std::set<std::string> failed;
+  std::string_view failure = "the change was rolled back; edit the policy's values, or run `tare approve` to try again";
+  for (const Halt& halt : progress.halts) {
+    failed.insert(halt.node);
+    if (halt.reason == name_of(NodeReason::RollbackFailed))
+      failure = "the change failed, and so did a rollback; fix the node and run `tare approve`, or delete the Node";
+  }
+  const bool is_valid = policy.spec.error.empty();
+  const Condition moving = progressing(progress, facts, wait);
+  const std::int64_t in_sync = policy.fleet.count(State::InSync);
+  const bool is_ready = is_valid && policy.tied.empty() && in_sync == policy.fleet.size() && failed.empty();
+  const Reason not_ready = policy.tied.empty() ? moving.reason : Reason::Conflict;
+  return {{ConditionType::Valid, is_valid, is_valid ? Reason::Valid : Reason::InvalidSpec, policy.spec.error},
+          {ConditionType::Ready, is_ready, is_ready ? Reason::InSync : not_ready,
+           fmt::format("{} of {} nodes are in sync", in_sync, policy.fleet.size())},
+          moving,
+          trouble(ConditionType::Halted, Reason::NodeFailed, failed, failure),
+          trouble(ConditionType::Stalled, Reason::NoAnswer, silent_nodes(progress, facts, now),
+                  "holds a grant, and has reported no end; fix the agent, or delete the Node"),
+          trouble(ConditionType::Conflict, Reason::PriorityTie, policy.tied,
+                  "also selected by another policy of the same priority, so neither applies; raise one")};
+}
+
+}  // namespace tare::rollout

@@ -1,0 +1,145 @@
+#include "rollout/granting.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rollout/budget_gate.h"
+
+namespace tare::rollout {
+namespace {
+
+// Each grant takes room in the policy's status.
+constexpr std::size_t kMaxGrants = 500;
+
+std::int64_t free_places(const Progress& progress, const PolicyState& policy) {
+  std::int64_t places = budget(policy.spec.strategy, policy.fleet.size()) - policy.fleet.unavailable();
+  for (const Grant& grant : progress.grants) {
+    const Member* member = policy.fleet.find(grant.node);
+    if (!grant.outside_budget && (member == nullptr || !member->unavailable)) --places;
+  }
+  places = std::min<std::int64_t>(places, static_cast<std::int64_t>(kMaxGrants) - std::ssize(progress.grants));
+  return progress.proven ? places : std::min<std::int64_t>(places, progress.grants.empty() ? 1 : 0);
+}
+
+Wait out_of_places(const Fleet& fleet) {
+  return {Reason::NoBudget,
+          fmt::format("{} selected nodes are not Ready, and they count against maxUnavailable", fleet.unavailable())};
+}
+
+void add_grant(Progress& progress, const Fleet& fleet, const std::string& node, bool outside_budget, Time now) {
+  Grant grant = fleet.find(node)->candidate.value();
+  grant.outside_budget = outside_budget;
+  grant.at = now;
+  progress.grants.push_back(std::move(grant));
+}
+
+// A node under its startup taint has no pods, so it needs no window, no zone's turn and no PodDisruptionBudget.
+void grant_to_tainted(Progress& progress, const PolicyState& policy, Time now) {
+  for (const auto& [zone, node] : policy.fleet.candidates(true)) {
+    if (progress.proven ? progress.grants.size() >= kMaxGrants : free_places(progress, policy) <= 0) return;
+    if (entry_for(progress.grants, node) == nullptr) add_grant(progress, policy.fleet, node, progress.proven, now);
+  }
+}
+
+void release(Grant& grant, Time now) {
+  if (std::exchange(grant.withheld, false)) grant.at = now;
+}
+
+// Returns the nodes with pods that are changing, or have been told that they may.
+std::vector<std::string> review_grants(Progress& progress, const Facts& facts, bool is_open, Time now) {
+  std::vector<std::string> changing = facts.changing_elsewhere;
+  for (Grant& grant : progress.grants) {
+    const NodeRecord record = facts.find(grant.node);
+    if (record.is_tainted() || record.is_changing()) {
+      release(grant, now);
+    } else if (!is_open) {
+      grant.withheld = true;
+    }
+    if (!grant.withheld && !record.is_tainted()) changing.push_back(grant.node);
+  }
+  return changing;
+}
+
+std::set<std::string> zones_in_use(const Progress& progress, const Facts& facts) {
+  std::set<std::string> zones;
+  for (const Grant& grant : progress.grants) {
+    const k8s::Node* node = facts.find(grant.node).node;
+    if (!grant.outside_budget && node != nullptr) zones.insert(zone_of(*node, facts.policy.spec.strategy));
+  }
+  return zones;
+}
+
+// Goes round the candidates from the zone that was last granted, and leaves that zone only when it has no grant.
+Wait grant_to_running(Progress& progress, const Facts& facts, BudgetGate& gate, Time now) {
+  const Fleet& fleet = facts.policy.fleet;
+  const Fleet::Candidates& candidates = fleet.candidates(false);
+  std::set<std::string> zones = zones_in_use(progress, facts);
+  std::int64_t places = free_places(progress, facts.policy);
+  Wait wait;
+  auto next = candidates.lower_bound({zones.empty() ? progress.zone : *zones.begin(), ""});
+  for (std::size_t left = candidates.size(); left > 0; --left, ++next) {
+    if (next == candidates.end()) next = candidates.begin();
+    const auto& [zone, node] = *next;
+    if (entry_for(progress.grants, node) != nullptr) continue;
+    if (const Retry* retry = entry_for(progress.retries, node); retry != nullptr && now < retry->not_before) {
+      wait = {Reason::AwaitingRetry,
+              fmt::format("{} could not be drained and changed; it is tried again at {}, or on `tare approve`", node,
+                          k8s::format_time(retry->not_before))};
+      continue;
+    }
+    if (places <= 0) return out_of_places(fleet);
+    if (zones.size() > (zones.contains(zone) ? 1U : 0U))
+      return {Reason::Waiting, "other zones wait for " + some_of(zones)};
+    const BudgetGate::Answer answer = gate.admit(node);
+    if (answer == BudgetGate::Answer::NotKnownYet) return {};
+    if (answer == BudgetGate::Answer::No) continue;
+    add_grant(progress, fleet, node, false, now);
+    zones.insert(progress.zone = zone);
+    --places;
+  }
+  return wait;
+}
+
+}  // namespace
+
+Granted give_grants(Progress& progress, const Facts& facts, Time now) {
+  const PolicyState& policy = facts.policy;
+  const Strategy& strategy = policy.spec.strategy;
+  const Time opening = next_opening(policy.spec.windows, now);
+  // However many nodes wait for a budget, their Pods are listed again at about one node a second.
+  const Seconds patience(std::max<std::int64_t>(policy.fleet.size(), 10));
+  BudgetGate gate(facts.disruptions, strategy.budgets, review_grants(progress, facts, opening == now, now), patience,
+                  now);
+
+  // Times are whole seconds, so only "more than" is sure to be "at least".
+  const bool is_resting =
+      strategy.min_ready > Seconds(0) && !progress.last_was_watched && now - progress.last_ended <= strategy.min_ready;
+  if (progress.proven || !is_resting) grant_to_tainted(progress, policy, now);
+  const auto is_withheld = [](const Grant& grant) { return grant.withheld; };
+  const auto has_withheld = [&] { return std::any_of(progress.grants.begin(), progress.grants.end(), is_withheld); };
+  if (opening != now && (has_withheld() || !policy.fleet.candidates(false).empty()))
+    return {{Reason::OutsideWindow, "the next window opens at " + k8s::format_time(opening)}};
+
+  for (Grant& grant : progress.grants) {
+    if (grant.withheld && gate.admit(grant.node) == BudgetGate::Answer::Yes) release(grant, now);
+  }
+  Wait wait;
+  if (is_resting) {
+    if (policy.fleet.has_candidates()) wait = {Reason::Waiting, "waiting for minReadySeconds"};
+  } else if (!has_withheld()) {
+    wait = grant_to_running(progress, facts, gate, now);
+  }
+  if (!gate.spent().empty()) {
+    wait = {Reason::DisruptionBudget, "waiting for the PodDisruptionBudget " + some_of(gate.spent())};
+  } else if (!gate.to_list().empty()) {
+    wait = {Reason::Waiting, "reading which PodDisruptionBudgets cover the next node"};
+  } else if (gate.is_blind()) {
+    wait = {Reason::DisruptionBudget, "the reporter cannot list PodDisruptionBudgets; see its log"};
+  } else if (wait.reason == Reason::None && progress.grants.empty() && !policy.fleet.candidates(true).empty()) {
+    wait = out_of_places(policy.fleet);
+  }
+  return {wait, gate.to_list()};
+}
+
+}  // namespace tare::rollout
