@@ -67,6 +67,7 @@ enum class Reason {
 
 /// Something that a person should know.
 struct Finding {
+  Finding() = default;
   Finding(Reason why, std::string text) : reason(name_of(why)), message(std::move(text)) {}
 
   [[nodiscard]] bool is(Reason other) const { return reason == name_of(other); }

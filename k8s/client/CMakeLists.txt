@@ -1,8 +1,14 @@
 tare_folder(k8s_client tare_document tare_posix PRIVATE Boost::headers OpenSSL::SSL Threads::Threads)
+
+# Only the reporter runs a Loop, so that is a library of its own, which the command and the agent need not build.
+set(on_a_loop download.cpp informer.cpp loop.cpp)
+add_library(tare_k8s_loop STATIC ${on_a_loop})
+target_link_libraries(tare_k8s_loop PUBLIC tare_k8s_client PRIVATE Boost::headers OpenSSL::SSL Threads::Threads)
+get_target_property(blocking tare_k8s_client SOURCES)
+list(TRANSFORM on_a_loop PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+list(REMOVE_ITEM blocking ${on_a_loop})
+
 # Asio and Beast dominate compile time, so their users are a unit of their own.
-file(GLOB all CONFIGURE_DEPENDS *.cpp)
-set_target_properties(tare_k8s_client PROPERTIES UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${all} PROPERTIES UNITY_GROUP json)
+set_target_properties(tare_k8s_client PROPERTIES SOURCES "${blocking}" UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${blocking} PROPERTIES UNITY_GROUP json)
 set_source_files_properties(connection.cpp socket.cpp PROPERTIES UNITY_GROUP asio)
-# Only the reporter runs a Loop. Apart from the rest, its code and its thread-local state stay out of the agent.
-set_source_files_properties(download.cpp loop.cpp PROPERTIES UNITY_GROUP loop)
