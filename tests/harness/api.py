@@ -14,6 +14,7 @@ GROUPS = {
     "deployments": "apis/apps/v1",
     "daemonsets": "apis/apps/v1",
     "horizontalpodautoscalers": "apis/autoscaling/v2",
+    "poddisruptionbudgets": "apis/policy/v1",
     "leases": "apis/coordination.k8s.io/v1",
     "valdreleases": "apis/vald.vdaas.org/v1",
     "valdoperatorreleases": "apis/vald.vdaas.org/v1",

@@ -75,7 +75,7 @@ class Cluster:
     def start_controllers(self):
         """Less the ones that would notice that the Nodes are made up."""
         common = [f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0"]
-        wanted = "statefulset,deployment,replicaset,garbagecollector"
+        wanted = "statefulset,deployment,replicaset,disruption,garbagecollector"
         self.spawn(K8S / "kube-controller-manager", *common, f"--controllers={wanted}")
         self.spawn(K8S / "kube-scheduler", *common)
 

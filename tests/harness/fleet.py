@@ -28,7 +28,7 @@ class Fleet:
         eventually(lambda: condition(self.policy(name), "Valid"))
 
     def answer(self, name, state, ago=0, **more):
-        """Reports a state against the node's policy, once it has the current one. This ends its leave, if any."""
+        """Reports a state against the node's policy, once it has the current one. This ends its grant, if any."""
 
         def current_spec():
             spec = self.spec(name)
@@ -50,16 +50,16 @@ class Fleet:
         for name in names:
             self.answer(name, "Pending")
 
-    def with_leave(self):
-        """The nodes that have leave which they have not used."""
+    def granted(self):
+        """The nodes that have a grant which they have not used."""
         return sorted(
             each["metadata"]["name"]
             for each in self.api.items(REPORTS)
             if each["spec"].get("leave", {}).get("attempt", 0) > each.get("status", {}).get("attempt", 0)
         )
 
-    def wait_for_leave(self, *names):
-        eventually(lambda: self.with_leave() == sorted(names))
+    def wait_for_grants(self, *names):
+        eventually(lambda: self.granted() == sorted(names))
 
     def wait_for(self, kind, status, reason, name="workers"):
         def check():
@@ -67,6 +67,9 @@ class Fleet:
             return True
 
         eventually(check)
+
+    def message(self, kind="Progressing", name="workers"):
+        return {each["type"]: each["message"] for each in self.policy(name)["status"]["conditions"]}[kind]
 
     def has_taint(self, name):
         return objects.TAINT in [each["key"] for each in self.api.get(f"{NODES}/{name}")["spec"].get("taints", [])]

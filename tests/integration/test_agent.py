@@ -92,7 +92,10 @@ def test_a_new_agent_never_reports_that_measured_pods_have_gone(api, space, flee
     workloads = eventually(lambda: status(api)["workloads"])
     agent.stop()
     agent.command = [each for each in agent.command if not each.startswith(("--sample", "--window"))]
+    mark = {"reportedAt": objects.stamp(ago=3600)}
+    api.patch(f"{REPORTS}/a/status", {"status": mark})
     agent.start()
+    eventually(lambda: status(api)["reportedAt"] != mark["reportedAt"])
     holds(lambda: status(api)["workloads"] == workloads)
 
 

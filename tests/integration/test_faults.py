@@ -2,6 +2,7 @@
 
 import json
 import signal
+import threading
 
 import pytest
 
@@ -27,7 +28,7 @@ def begin(fleet, names):
 def finish(fleet, names):
     """One node at a time, each on its first attempt."""
     for name in names:
-        fleet.wait_for_leave(name)
+        fleet.wait_for_grants(name)
         assert fleet.spec(name)["leave"]["attempt"] == 1
         fleet.answer(name, "InSync")
     fleet.wait_for("Ready", "True", "InSync")
@@ -79,6 +80,21 @@ def test_trouble_with_sizings_holds_no_rollout_up(api, space, fleet, proxy, star
     finish(fleet, "ab")
 
 
+def test_a_sizing_whose_request_hangs_delays_no_grant(api, space, fleet, proxy, start_reporter):
+    released = threading.Event()
+    proxy.inject("/statefulsets/", lambda exchange: released.wait() and faults.forward(exchange), times=1000)
+    for name in "abcdefgh":
+        api.create(path(space, "workloadsizings"), sizing(name))
+    start_reporter("--lease-duration=1h", port=proxy.port)  # a request may then take twelve minutes
+    try:
+        eventually(lambda: proxy.times("/statefulsets/"))
+        begin(fleet, "ab")
+        finish(fleet, "ab")
+    finally:
+        proxy.faults.clear()
+        released.set()
+
+
 def test_a_reporter_killed_after_a_write_does_not_take_it_for_a_revert(api, space, fleet, proxy, start_reporter):
     def die_once_it_lands(exchange):
         faults.lose_reply(exchange)
@@ -114,7 +130,7 @@ def test_it_waits_for_a_slow_list_however_short_its_lease(proxy, start_reporter)
 def test_it_outlives_a_restart_of_the_api_server(cluster, fleet, start_reporter):
     start_reporter(*QUICK)
     begin(fleet, "ab")
-    fleet.wait_for_leave("a")
+    fleet.wait_for_grants("a")
     cluster.server.kill()
     cluster.server.start()
     cluster.wait_until_ready()
@@ -138,7 +154,7 @@ def test_it_takes_up_a_rotated_token_and_logs_none(cluster, api, fleet, start_re
 
 def test_a_node_made_again_under_its_name_inherits_nothing(api, fleet, reporter):
     begin(fleet, "a")
-    fleet.wait_for_leave("a")
+    fleet.wait_for_grants("a")
     api.delete(f"{NODES}/a")
     fleet.join("a")
     uid = api.get(f"{NODES}/a")["metadata"]["uid"]
@@ -163,11 +179,11 @@ def test_a_new_leader_honours_the_grants_of_a_killed_one(fleet, start_reporter):
     eventually(first.leads)
     second = start_reporter(*QUICK)
     begin(fleet, "abc")
-    fleet.wait_for_leave("a")
+    fleet.wait_for_grants("a")
     assert not second.leads()
     first.kill()
     eventually(second.leads)
-    holds(lambda: fleet.with_leave() == ["a"])
+    holds(lambda: fleet.granted() == ["a"])
     finish(fleet, "abc")
 
 

@@ -194,6 +194,7 @@ def test_the_older_sizing_keeps_a_target_and_deleting_one_changes_nothing(api, f
     vald.wait_for("Contested", "True", "ClaimedByOlder", name="another")
     for name in ("another", "vald"):
         api.delete(vald.path("workloadsizings", name))
+    eventually(lambda: "measure" not in fleet.spec("a"))
     holds(lambda: vald.agents()["spec"] == spec)
 
 

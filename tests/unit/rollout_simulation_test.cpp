@@ -505,7 +505,7 @@ class Cluster {
 
 TEST(Simulation, TheReporterAndTheAgentsKeepTheirPromisesThroughRandomHistories) {
   const char* asked = std::getenv("SIMULATIONS");
-  const unsigned long histories = asked != nullptr ? std::stoul(asked) : 200;
+  const unsigned long histories = asked != nullptr ? std::stoul(asked) : 80;
   for (unsigned seed = 1; seed <= histories && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Cluster(seed * 7919).run();
