@@ -7,7 +7,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDON
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
-	test-soak test-dockerfile fuzz bench clean configure-checked
+	test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
 all:
@@ -59,6 +59,27 @@ test-soak: setup-build setup-lab setup-test lab-images
 
 test-cgroup2: setup-build setup-lab setup-test setup-vm lab-images
 	$(AS_ROOT) env VM_APPEND=hugepages=64 tests/lab/cgroup2-vm env SLOWDOWN=8 $(PYTEST) -vv --color=no $(or $(TESTS),tests/e2e)
+
+# The command is static, which ThreadSanitizer cannot be, so the tests use the ordinary one.
+test-threads: setup-build setup-lab setup-test all
+	cmake -S . -B build/threads -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-g1 -fsanitize=thread -Wno-tsan' --log-level=WARNING
+	cmake --build build/threads -j $(JOBS) --target tare-agent tare-reporter
+	TSAN_OPTIONS=halt_on_error=1 $(PYTEST) -p harness.threads \
+		$(or $(TESTS),$(patsubst %,tests/integration/test_%.py,agent disruption faults rollout sizing))
+
+# A unity build hides a missing include.
+test-no-unity: setup-build setup-test
+	cmake -S . -B build/no-unity -DCMAKE_UNITY_BUILD=OFF -DTARE_TESTS=ON -DTARE_WERROR=ON -DCMAKE_BUILD_TYPE=None --log-level=WARNING
+	cmake --build build/no-unity -j $(JOBS)
+
+RELEASE ?= db7d44a
+build/release-%/build/bin/tare:
+	mkdir -p build/release-$*
+	git archive $* | tar -x -C build/release-$*
+	$(MAKE) -C build/release-$* all
+
+test-upgrade: setup-build setup-lab setup-test all build/release-$(RELEASE)/build/bin/tare
+	RELEASE_TREE=build/release-$(RELEASE) $(PYTEST) tests/upgrade
 
 test-dockerfile: setup-dockerfile
 	$(AS_ROOT) tests/lab/test-dockerfile

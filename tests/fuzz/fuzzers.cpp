@@ -3,6 +3,7 @@
 #include <map>
 
 #include "api/policy.h"
+#include "cluster_inputs.h"
 #include "host/procfs.h"
 #include "kubelet/change/file_change.h"
 #include "kubelet/discover/edit.h"
@@ -64,11 +65,11 @@ void flags(const std::string& text) { edit_as(kubelet::FileChange::Kind::Environ
 }  // namespace tare
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const std::map<std::string, void (*)(const std::string&)> kTargets{{"quantity", tare::quantity},
-                                                                            {"policy", tare::policy},
-                                                                            {"proc", tare::proc},
-                                                                            {"edit", tare::edit},
-                                                                            {"flags", tare::flags}};
+  static const std::map<std::string, void (*)(const std::string&)> kTargets{
+      {"quantity", tare::quantity},  {"policy", tare::policy},
+      {"sizing", tare::fuzz_sizing}, {"splitter", tare::fuzz_splitter},
+      {"proc", tare::proc},          {"edit", tare::edit},
+      {"flags", tare::flags}};
   static const auto kTarget = kTargets.at(std::getenv("TARGET"));
   try {
     kTarget(std::string(reinterpret_cast<const char*>(data), size));
