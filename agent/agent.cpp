@@ -86,7 +86,8 @@ class Agent {
     const std::string approval = document::text_at(report, {"metadata", "annotations", api::kApprovalAnnotation});
     const std::string digest =
         api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
-    assignment_ = {api::read_spec(report), approval, api::summarise_report(report).report};
+    assignment_ = {api::read_spec(report), approval, api::summarise_report(report).report,
+                   document::text_at(report, {"status", "loadedDigest"})};
     if (std::exchange(assignment_digest_, digest) == digest) return;
     written_ = document::at(report, {"status"});
     must_reconcile_ = true;

@@ -61,12 +61,12 @@ api::RestartCheck to_restart_check(const kubelet::Findings& findings) {
 
 kubelet::Facts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final) {
   auto state = kubelet::read_kubelet_state(root_, hints_, journal.own_writes(), is_final ? std::nullopt : kubelet_);
-  const auto& process = state.installation.process;
-  const bool is_new_kubelet = process && (!kubelet_ || kubelet_->id != process->id);
-  kubelet_ = process;
+  kubelet_ = state.installation.process;
   kubelet::Facts facts = kubelet::read_facts(std::move(state), std::move(view), loaded_);
-  if (is_final || is_new_kubelet || unit_was_stale_) kubelet::ask_about_unit(facts, systemd_);
-  unit_was_stale_ = facts.unit_is_stale;
+  if (facts.loaded && facts.inputs.digest() == reported_digest_) {
+    for (const auto& [path, file] : facts.inputs.files) facts.loaded->digests[path] = file.digest;
+  }
+  kubelet::ask_about_unit(facts, systemd_);
   keep_loaded(facts, is_final);
   return facts;
 }
@@ -111,6 +111,9 @@ Reading NodeReader::read(const Assignment& assignment, const kubelet::Journal& j
   if (is_informed) {
     kubelet::Findings findings = kubelet::run_preflight(facts, kubelet::plain_restart(state)).findings;
     if (!state.installation.process) findings.push_back(no_kubelet.findings()[0]);
+    const bool has_pending =
+        !facts.loaded || !kubelet::find_pending_edits(*facts.loaded, facts.inputs, {}).items.empty();
+    reading.loaded_digest = has_pending ? reported_digest_ : facts.inputs.digest();
     reading.restart = to_restart_check(findings);
     reading.has_startup_taint = facts.view.node->has_taint(rollout::kStartupTaint);
   }

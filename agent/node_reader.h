@@ -13,6 +13,7 @@ struct Assignment {
   api::ReportSpec spec;
   std::string approval;
   rollout::Report reported;   ///< the status as the API server has it
+  std::string loaded_digest;  ///< the same
   kubelet::ClusterView view;  ///< from the watches
 
   [[nodiscard]] api::Assignment policy() const { return spec.policy.value_or(api::Assignment()); }
@@ -33,6 +34,7 @@ struct Reading {
   Candidate assigned;
   std::optional<Candidate> own;
   std::optional<api::RestartCheck> restart;
+  std::string loaded_digest;
   bool has_startup_taint = false;
 };
 
@@ -43,7 +45,10 @@ class NodeReader {
   NodeReader(posix::Root root, kubelet::Hints hints, kubelet::Systemd& systemd, bool may_write)
       : root_(std::move(root)), hints_(std::move(hints)), systemd_(systemd), may_write_(may_write) {}
 
-  /// `is_final` before a restart, when nothing may be taken from an earlier reading.
+  /// From the NodeReport, which is all that outlives an agent that may not write to its node.
+  void recall(const std::string& loaded_digest) { reported_digest_ = loaded_digest; }
+
+  /// `is_final` before a restart: the kubelet is looked for afresh, and the record is stored.
   [[nodiscard]] kubelet::Facts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final);
   [[nodiscard]] Reading read(const Assignment& assignment, const kubelet::Journal& journal,
                              const kubelet::Facts& facts);
@@ -57,7 +62,7 @@ class NodeReader {
   bool may_write_;
   std::optional<host::Process> kubelet_;
   std::optional<kubelet::Loaded> loaded_;
-  bool unit_was_stale_ = false;
+  std::string reported_digest_;
 };
 
 [[nodiscard]] api::RestartCheck to_restart_check(const kubelet::Findings& findings);

@@ -56,6 +56,7 @@ NodeView NodeReconciler::reconcile(const Assignment& assignment) {
   const api::ReportSpec& spec = assignment.spec;
   Round round{assignment, {spec.node_uid, std::nullopt, spec.grant, assignment.approval, settings_.observe_only}};
   if (spec.policy) round.facts.revision = spec.policy->revision;
+  reader_.recall(assignment.loaded_digest);
   load_journal(round);
   lift_leftover_cordon(round);
   while (true) {
@@ -119,6 +120,8 @@ NodeView NodeReconciler::view_of(const Round& round, const rollout::AgentStep& s
                 .policy = round.assignment.policy().name,
                 .applied_policy = round.journal.committed.applied.value_or(kubelet::Applied()).name,
                 .restart = restart_,
+                .loaded_digest = round.reading && round.reading->restart ? round.reading->loaded_digest
+                                                                         : round.assignment.loaded_digest,
                 .is_busy = round.must_wait || (round.journal.gate && !settings_.observe_only)};
   if (round.reading) {
     view.current = round.reading->current;

@@ -18,6 +18,7 @@ struct NodeView {
   std::optional<reservation::Accounts> current;
   std::optional<reservation::Accounts> planned;
   std::optional<api::RestartCheck> restart;  ///< absent until the Node and its pods are known
+  std::string loaded_digest;                 ///< of the files when they last were as the kubelet had loaded them
   bool is_busy = false;                      ///< something is under way, and needs another look soon
 };
 

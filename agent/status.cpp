@@ -54,6 +54,7 @@ bool has_moved(const Json& from, const Json& to, std::string_view key) {
 
 Json build_status(const NodeView& view, const Samples& samples, const std::vector<k8s::Pod>& pods) {
   Json status = api::write_standing(view.report);
+  if (view.report.observing && !view.loaded_digest.empty()) status["loadedDigest"] = view.loaded_digest;
   if (view.restart) status["restart"] = api::write_restart(*view.restart);
   status["reason"] = view.state.reason;
   status["message"] = view.state.message.substr(0, 2048);

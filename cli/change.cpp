@@ -133,7 +133,11 @@ class NodeChange {
   // Only a later look at the same kubelet needs it, so it is not worth failing for.
   void save_loaded(const kubelet::Journal& journal, bool reads_again) {
     try {
-      if (reads_again) loaded_ = kubelet::read_facts(read_node_kubelet(options_, root_, journal), {}).loaded;
+      if (reads_again) {
+        kubelet::Facts facts = kubelet::read_facts(read_node_kubelet(options_, root_, journal), {});
+        kubelet::ask_about_unit(facts, systemd_);
+        loaded_ = facts.loaded;
+      }
       if (loaded_) kubelet::save_loaded_record(root_, *loaded_);
     } catch (const std::exception& error) {
       tell("note", fmt::format("could not note what the kubelet has loaded: {}", error.what()));

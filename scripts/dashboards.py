@@ -68,6 +68,7 @@ def daemon_panels() -> list[Panel]:
 def fleet() -> list[Panel]:
     share = f"{once(daemon_use('daemons', 'memory_bytes'))} / (sum by (node) ({reservation('memory_bytes')}) > 0)"
     states = 'sum by (state) (max by (policy, state) (tare_rollout_nodes{policy=~"$policy"}))'
+    safe = once(f"tare_node_restart_safe{{{NODE}}}")
     trouble = 'tare_rollout_condition{policy=~"$policy", condition=~"Halted|Stalled|Conflict"}'
     return [
         *reserved_panels(),
@@ -75,6 +76,7 @@ def fleet() -> list[Panel]:
         Panel("Nodes closest to their memory reservation", "percentunit", {"{{node}}": f"topk(10, {share})"}),
         Panel("Rollout progress", "short", {"{{state}}": states}, stacked=True),
         Panel("Rollout trouble", "short", {"{{policy}}: {{condition}}": f"max by (policy, condition) ({trouble})"}),
+        Panel("Nodes that would not survive a kubelet restart", "short", {"nodes": f"sum(1 - {safe})"}),
     ]
 
 
@@ -83,7 +85,10 @@ def node() -> list[Panel]:
         Panel(f"{title}: kubelet and runtime", unit, {"{{daemon}}": once(daemon_use("service", suffix), "daemon")})
         for title, suffix, unit in RESOURCES
     ]
-    state = Panel("State", "short", {"{{state}}": once(f"tare_node_state{{{NODE}}}", "state")}, stacked=True)
+    observing = f"(tare_node_observing{{{NODE}}} == 1)"
+    states = f"{once(f'tare_node_state{{{NODE}}}', 'state')} unless on (node) {observing}"
+    shown = f'{states} or label_replace({once(observing)}, "state", "Observing", "", "")'
+    state = Panel("State", "short", {"{{state}}": shown}, stacked=True)
     return [*reserved_panels(), *daemon_panels(), *services, state]
 
 

@@ -153,13 +153,17 @@ Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& commi
   return proposal;
 }
 
+// systemd goes by the files' times, so it also minds the same content written again, and Tare's guard.
 void ask_about_unit(Facts& facts, Systemd& systemd) {
-  const auto& files = facts.inputs.files;
-  const bool times_tell = std::any_of(files.begin(), files.end(),
-                                      [](const auto& each) { return each.second.is_unit && each.second.is_newer; });
   const std::string& unit = facts.state.installation.unit;
-  if (!facts.loaded || times_tell || unit.empty() || systemd.obstacle()) return;
-  facts.unit_is_stale = !Guard(facts.state.root(), systemd).awaits_reload() && systemd.needs_reload(unit);
+  if (!facts.loaded || unit.empty() || systemd.obstacle()) return;
+  const std::string digest = facts.inputs.unit_digest();
+  if (facts.loaded->unit == digest) return;
+  if (!systemd.needs_reload(unit)) {
+    facts.loaded->unit = digest;
+  } else {
+    facts.unit_is_stale = !facts.loaded->unit.empty() || !Guard(facts.state.root(), systemd).awaits_reload();
+  }
 }
 
 }  // namespace tare::kubelet

@@ -36,7 +36,7 @@ struct Proposal {
   return decide(facts, plan_edit(facts.state, goal, systemd), committed, goal, manner, k8s::now());
 }
 
-/// Asks systemd whether it has read the kubelet's unit as that is on disk, where the files' times do not tell.
+/// Asks systemd whether it has read the kubelet's unit as that is on disk, unless that is known already.
 void ask_about_unit(Facts& facts, Systemd& systemd);
 
 }  // namespace tare::kubelet

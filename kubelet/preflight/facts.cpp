@@ -23,7 +23,9 @@ std::optional<Release> release_on_disk(const Facts& facts) {
 
 void read_what_is_loaded(Facts& facts, std::optional<Loaded> known) {
   const KubeletState& state = facts.state;
-  if (!known || known->kubelet != state.installation.process.value().id) known = read_loaded_record(state.root());
+  if (!known || known->kubelet != state.installation.process.value().id) {
+    if (auto stored = read_loaded_record(state.root())) known = std::move(stored);
+  }
   facts.inputs = read_start_inputs(state, known);
   facts.loaded = note_loaded(known, facts.inputs);
   if (find_pending_edits(*facts.loaded, facts.inputs, {}).has_program) facts.next_release = release_on_disk(facts);

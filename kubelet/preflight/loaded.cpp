@@ -14,7 +14,7 @@ std::string record_path(const posix::Root& root) { return root.locate(fmt::forma
 
 Loaded note_loaded(const std::optional<Loaded>& known, const StartInputs& now) {
   const bool is_first_sight = !known || known->kubelet != now.kubelet;
-  Loaded loaded = is_first_sight ? Loaded{now.kubelet} : known.value();
+  Loaded loaded = is_first_sight ? Loaded{now.kubelet, {}, known ? known->unit : ""} : known.value();
   for (const auto& [path, file] : now.files) {
     // A file that the record lacks and that is old was hidden from whoever made the record.
     if (file.is_proven || (!file.is_newer && !loaded.digests.contains(path))) {
@@ -26,25 +26,21 @@ Loaded note_loaded(const std::optional<Loaded>& known, const StartInputs& now) {
   return loaded;
 }
 
-Json to_json(const Loaded& loaded) {
-  return {{"pid", loaded.kubelet.pid}, {"startTicks", loaded.kubelet.start_ticks}, {"digests", loaded.digests}};
-}
-
-std::optional<Loaded> loaded_from_json(const Json& stored) {
-  if (!document::at(stored, {"digests"}).is_object()) return std::nullopt;
-  return Loaded{{document::integer_at(stored, {"pid"}), document::integer_at(stored, {"startTicks"})},
-                document::labels_at(stored, {"digests"})};
-}
-
 std::optional<Loaded> read_loaded_record(const posix::Root& root) {
   const Json stored = Json::parse(posix::read_file(record_path(root)).value_or(""), nullptr, false);
-  return document::at(stored, {"bootID"}) == host::boot_id(root) ? loaded_from_json(stored) : std::nullopt;
+  if (document::at(stored, {"bootID"}) != host::boot_id(root)) return std::nullopt;
+  return Loaded{{document::integer_at(stored, {"pid"}), document::integer_at(stored, {"startTicks"})},
+                document::labels_at(stored, {"digests"}),
+                document::text_at(stored, {"unit"})};
 }
 
 void save_loaded_record(const posix::Root& root, const Loaded& loaded) {
   if (read_loaded_record(root) == loaded) return;
-  Json stored = to_json(loaded);
-  stored["bootID"] = host::boot_id(root);
+  const Json stored{{"bootID", host::boot_id(root)},
+                    {"pid", loaded.kubelet.pid},
+                    {"startTicks", loaded.kubelet.start_ticks},
+                    {"digests", loaded.digests},
+                    {"unit", loaded.unit}};
   posix::make_folders(posix::parent_of(record_path(root)));
   posix::replace_file(record_path(root), document::to_text(stored, 2) + "\n", 0600);
 }

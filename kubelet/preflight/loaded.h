@@ -10,7 +10,8 @@ namespace tare::kubelet {
 /// each file while that is still older than the process.
 struct Loaded {
   host::ProcessId kubelet;
-  Labels digests;  ///< by path; empty for a file that had been written again before Tare first saw it
+  Labels digests;    ///< by path; empty for a file that had been written again before Tare first saw it
+  std::string unit;  ///< a digest of the unit's files when systemd last had them all; it outlives the process
 
   bool operator==(const Loaded&) const = default;
 };
@@ -23,8 +24,5 @@ struct StartInputs;
 /// Absent if there is none, or it is damaged.
 [[nodiscard]] std::optional<Loaded> read_loaded_record(const posix::Root& root);
 void save_loaded_record(const posix::Root& root, const Loaded& loaded);
-
-[[nodiscard]] Json to_json(const Loaded& loaded);
-[[nodiscard]] std::optional<Loaded> loaded_from_json(const Json& stored);
 
 }  // namespace tare::kubelet

@@ -101,7 +101,6 @@ void check_admission(const Facts& facts, const InForce& now, const Prospect& nex
 
   const auto unready = pods_that_go_unready(*view.pods, start, facts.next_release);
   if (unready.empty()) return;
-  result.takes_pods_out_of_service = true;
   result.warnings.push_back(
       fmt::format("a restart of this kubelet makes {} probed pod{} unready, and so out of service, until the readiness "
                   "and startup probes have passed again: {}",
@@ -136,8 +135,9 @@ Preflight run_preflight(const Facts& facts, const Prospect& next) {
   append(findings, check_flaws(state, next.flaws));
   if (next.restarts && facts.loaded) {
     result.pending = find_pending_edits(*facts.loaded, facts.inputs, next.rewritten);
-    if (facts.unit_is_stale) {
-      result.pending.items.push_back(state.installation.unit + " (changed, and systemd has not been reloaded)");
+    if (facts.unit_is_stale && !result.pending.has_unit) {
+      result.pending.items.push_back(state.installation.unit +
+                                     " (systemd has not been reloaded since its files were written)");
       result.pending.has_unit = true;
     }
   }

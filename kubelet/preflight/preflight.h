@@ -25,7 +25,6 @@ struct Preflight {
   Findings findings;  ///< the gravest first
   std::vector<std::string> warnings;
   PendingEdits pending;
-  bool takes_pods_out_of_service = false;
 };
 
 [[nodiscard]] Preflight run_preflight(const Facts& facts, const Prospect& next);

@@ -233,6 +233,18 @@ class InputReader {
 
 }  // namespace
 
+std::string StartInputs::unit_digest() const {
+  std::string text;
+  for (const auto& [path, file] : files) text += file.is_unit ? path + file.digest : "";
+  return digest_of(text);
+}
+
+std::string StartInputs::digest() const {
+  std::string text = fmt::format("{} {}", kubelet.pid, kubelet.start_ticks);
+  for (const auto& [path, file] : files) text += path + file.digest;
+  return digest_of(text);
+}
+
 StartInputs read_start_inputs(const KubeletState& state, const std::optional<Loaded>& known) {
   return InputReader(state).read(known);
 }

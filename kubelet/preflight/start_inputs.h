@@ -25,6 +25,10 @@ struct StartInputs {
   std::vector<std::string> changed_variables;
   std::string program;                   ///< its path, which is among the files; empty if it cannot be seen
   std::vector<std::string> overwritten;  ///< files in which others have changed Tare's own values
+
+  /// Of the unit's files alone; and of the process and all files.
+  [[nodiscard]] std::string unit_digest() const;
+  [[nodiscard]] std::string digest() const;
 };
 
 /// `known` spares reading a program again that was found equal before. Needs a running kubelet.

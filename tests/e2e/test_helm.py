@@ -52,6 +52,9 @@ def test_an_observer_says_whether_the_node_would_survive_a_restart(lab):
     assert "PendingEdits" in lab.tare("top").stdout and "Observing" in lab.tare("top").stdout
     lab.write(MAIN_FILE, original)
     eventually(lambda: reasons() == [])
+    lab.kubectl("-n", "tare-system", "delete", "pod", lab.agent()["metadata"]["name"])
+    lab.wait_for_tare()
+    assert eventually(lambda: lab.metrics().all("tare_node_restart_safe")) == [1]
 
 
 def test_the_containers_are_confined(lab):

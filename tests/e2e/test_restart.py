@@ -1,7 +1,6 @@
 """The cordon around a restart, the proof after it, and what Tare says when that fails."""
 
 import json
-import signal
 
 import pytest
 
@@ -60,13 +59,12 @@ def test_an_older_pod_that_becomes_schedulable_during_the_change_takes_no_room(l
 
 def test_a_pod_that_comes_as_the_node_is_cordoned_is_found_by_the_second_check(lab):
     more = f"--kube-reserved=memory={lab.plan()['kubeReserved']['memoryBytes'] + GI}"
-    apply = lab.start_tare("apply", more)
+    apply = lab.spawn("timeout", 300 * SLOWDOWN, *lab.command("apply", more))
     eventually(lambda: "waiting for bound pods" in apply.log, pause=0.01)
-    lab.run("kill", "-STOP", apply.pid)
+    lab.run("pkill", "-STOP", "--parent", apply.pid)
     lab.apply(objects.pod("database", "lab", memory=str(lab.allocatable()["memoryBytes"] - GI // 2)))
     lab.wait("pod/database")
-    lab.run("kill", "-CONT", apply.pid)
-    apply.child.send_signal(signal.SIGCONT)  # nsenter stops with its child
+    lab.run("pkill", "-CONT", "--parent", apply.pid)
     assert apply.child.wait(300) == 3 and "default/database" in apply.log
     assert lab.has_plan() and not lab.is_cordoned()
     lab.kubectl("delete", "pod/database")
@@ -163,7 +161,7 @@ def test_the_limits_of_an_enforced_reservation_go_with_it(lab):
     )
     lab.sh("""systemctl start daemons.slice; cd /sys/fs/cgroup
         if [ -f cgroup.controllers ]; then mkdir -p daemons.slice
-        else for each in */; do mkdir -p $each/daemons.slice; done; fi""")
+        else for each in */; do mkdir -p $each/daemons.slice || true; done; fi""")
     enforced = (
         "enforceNodeAllocatable: [pods, system-reserved]\nsystemReservedCgroup: /daemons\nsystemReserved: {cpu: 100m}\n"
     )

@@ -19,11 +19,24 @@ groups:
         annotations:
           summary: "Daemons on {{ $labels.node }} use more memory than is reserved for them."
       - alert: TareNodeFailed
-        expr: max by (node) (tare_node_state{state="Failed"}) == 1
+        expr: |
+          max by (node) (tare_node_state{state="Failed"}) == 1
+            unless on (node) tare_node_info{reason="RollbackFailed"}
         for: 1m
         labels: {severity: warning}
         annotations:
           summary: "A change of {{ $labels.node }} was rolled back, and its rollout is halted."
+      - alert: TareRollbackFailed
+        expr: max by (node) (last_over_time(tare_node_info{reason="RollbackFailed"}[10m])) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A change of {{ $labels.node }} failed, and its rollback did not bring the node back."
+      - alert: TareRestartUnsafe
+        expr: min by (node) (tare_node_restart_safe) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} or its pods would not survive a restart of the kubelet."
       - alert: TareNodeDrifted
         expr: max by (node) (tare_node_state{state="Drifted"} or tare_node_info{reason="KeepsBeingUndone"}) == 1
         for: 30m
@@ -35,7 +48,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "A node of the policy {{ $labels.policy }} has leave to change and does not answer."
+          summary: "A node of the policy {{ $labels.policy }} has a grant to change and does not answer."
       - alert: TareReportStale
         expr: max by (policy) (tare_rollout_nodes{state="Unknown"}) > 0
         for: 15m
