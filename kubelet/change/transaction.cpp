@@ -119,6 +119,11 @@ std::optional<Outcome> Transaction::recover(bool may_restart, bool may_complete)
     run.outcome = {Outcome::Kind::RolledBack, marker == Marker::Undone
                                                   ? "it was not confirmed, and the host's guard undid it"
                                                   : "it was interrupted"};
+    // No kubelet has seen the values, so this says nothing against them, and the grant still holds.
+    if (marker == Marker::None || is_untouched) {
+      run.outcome.kind = Outcome::Kind::NotApplied;
+      run.change.grant.clear();
+    }
     // Only a restart that the guard or a reboot made is proof of the old files.
     run.course.restarted = run.course.restarted && marker == Marker::Undone;
   }

@@ -125,7 +125,7 @@ class Lab:
         """Reads from the API server, far more cheaply than kubectl does."""
         token = (self.folder / "tokens.csv").read_text().split(",")[0]
         trust = ["--cacert", self.folder / "api.crt", "--oauth2-bearer", token]
-        return json.loads(self.run("curl", "-fsS", *trust, f"https://127.0.0.1:6443{path}").stdout)
+        return json.loads(self.run("curl", "-fsS", *trust, f"https://10.88.0.1:6443{path}").stdout)
 
     def is_cordoned(self):
         node = self.ask(f"/api/v1/nodes/{self.name}")

@@ -11,7 +11,7 @@ from .lab import DROP_IN
 from .tools import GI, MI, ROOT, SLOWDOWN, condition, eventually
 
 PROBED = 8
-# The arrivals ask for 3.4Gi on average, and the two reservations leave them 4Gi and 3Gi.
+# The arrivals ask for 2.8Gi on average, and the two reservations leave them 4Gi and 3Gi.
 RESERVED = ["2Gi", "1Gi"]
 LEFT_AT_MOST = 4 * GI
 
@@ -25,12 +25,13 @@ class Soak:
         pods = [objects.pod(f"probed-{i}", "lab", {"resident": "true"}, memory="64Mi") for i in range(PROBED)]
         for pod in pods:
             pod["spec"]["containers"][0] |= probe
-        room = lab.plan()["capacity"]["memoryBytes"] - lab.plan()["hugePages"]["memoryBytes"] - GI - 100 * MI
+        room = lab.allocatable()["memoryBytes"] - GI
         lab.apply(
             *pods, objects.pod("large", "lab", {"resident": "true"}, memory=str(room - LEFT_AT_MOST - PROBED * 64 * MI))
         )
         lab.kubectl("wait", "--for=condition=Ready", "pods", "-l", "resident", f"--timeout={90 * SLOWDOWN}s")
         self.residents = self.containers()
+        self.began = time.monotonic()
         script = [sys.executable, ROOT / "tests/lab/arrivals.py", lab.folder, seed, 4]
         self.arrivals = lab.spawn("env", f"PYTHONPATH={ROOT / 'tests'}", "PYTHONDONTWRITEBYTECODE=1", *script)
 
@@ -78,12 +79,14 @@ class Soak:
     def rest(self):
         """Lets the arrivals fill the node again."""
         self.counts["changes"] += 1
-        time.sleep(3)
+        print(dict(self.counts), flush=True)
+        time.sleep(2)
 
     def finish(self):
         assert self.arrivals.child.poll() is None, self.arrivals.log[-2000:]
+        self.counts.update(line.split()[0] for line in self.arrivals.log.splitlines())
+        self.counts["seconds"] = round(time.monotonic() - self.began)
         self.lab.run("kill", self.arrivals.pid)
-        self.counts.update(json.loads(line)["news"] for line in self.arrivals.log.splitlines())
         print(dict(self.counts), flush=True)
         return self.counts
 

@@ -228,6 +228,18 @@ TEST(Transaction, SaysSoWhenARollbackDoesNotBringTheKubeletBack) {
   }
 }
 
+TEST(Transaction, KeepsTheGrantOfAChangeThatWasInterruptedBeforeAnyKubeletSawIt) {
+  for (const kubelet::Step step : {kubelet::Step::Arm, kubelet::Step::Write}) {
+    FakeNode node;
+    node.change.grant = "uid/1";
+    node.change.kubelet = host::ProcessId{node.pid};
+    node.abandon_at(step);
+    auto next = node.begin();
+    EXPECT_EQ(next->recover(true).value().kind, Outcome::Kind::NotApplied);
+    EXPECT_TRUE(next->journal().grant.empty() && !next->journal().failure && node.pid == 1);
+  }
+}
+
 TEST(Transaction, WritesNothingIfTheCheckUnderTheCordonRefuses) {
   FakeNode node;
   const Outcome outcome = node.begin()->run(node.change, [&]() -> kubelet::Change {
