@@ -64,7 +64,7 @@ test-cgroup2: setup-build setup-lab setup-test setup-vm lab-images
 test-threads: setup-build setup-lab setup-test all
 	cmake -S . -B build/threads -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-g1 -fsanitize=thread -Wno-tsan' --log-level=WARNING
 	cmake --build build/threads -j $(JOBS) --target tare-agent tare-reporter
-	TSAN_OPTIONS=halt_on_error=1 $(PYTEST) -p harness.threads \
+	TSAN_OPTIONS=halt_on_error=1 PYTHONPATH=tests $(PYTEST) -p harness.threads \
 		$(or $(TESTS),$(patsubst %,tests/integration/test_%.py,agent disruption faults rollout sizing))
 
 # A unity build hides a missing include.
