@@ -78,8 +78,8 @@ build/release-%/build/bin/tare:
 	git archive $* | tar -x -C build/release-$*
 	$(MAKE) -C build/release-$* all
 
-test-upgrade: setup-build setup-lab setup-test all build/release-$(RELEASE)/build/bin/tare
-	RELEASE_TREE=build/release-$(RELEASE) $(PYTEST) tests/upgrade
+test-upgrade: setup-build setup-lab setup-test lab-images build/release-$(RELEASE)/build/bin/tare
+	$(AS_ROOT) env RELEASE_TREE=build/release-$(RELEASE) $(PYTEST) tests/upgrade
 
 test-dockerfile: setup-dockerfile
 	$(AS_ROOT) tests/lab/test-dockerfile

@@ -2,14 +2,8 @@
 
 #include <algorithm>
 
-#include "sizing/affinity.h"
-
 namespace tare::sizing {
 namespace {
-
-using document::at;
-using document::items_at;
-using document::text_at;
 
 bool marks_draining(const k8s::Taint& taint) {
   return taint.key == "ToBeDeletedByClusterAutoscaler" || taint.key == "karpenter.sh/disrupted" ||
@@ -28,40 +22,9 @@ bool is_passing(const k8s::Taint& taint) {
 
 }  // namespace
 
-Placement::Placement(const Json& fields) : selector_(k8s::selector_of(document::labels_at(fields, {"nodeSelector"}))) {
-  for (const Json& each : items_at(fields, {"tolerations"})) {
-    tolerations_.push_back({{text_at(each, {"key"}), text_at(each, {"value"}), text_at(each, {"effect"})},
-                            at(each, {"operator"}) == "Exists"});
-  }
-  const Json& required = at(fields, {"affinity", "nodeAffinity", kRequired});
-  if (required.is_null()) return;
-  terms_.emplace();
-  for (const Json& each : items_at(required, {"nodeSelectorTerms"})) {
-    Term term;
-    for (const Json& expression : items_at(each, {"matchExpressions"})) {
-      term.labels.requirements.push_back(k8s::read_requirement(document::Field(expression), true));
-    }
-    for (const Json& expression : items_at(each, {"matchFields"})) {
-      term.name.push_back(k8s::read_requirement(document::Field(expression), true));
-    }
-    if (term != Term()) terms_->push_back(std::move(term));  // an empty term matches nothing
-  }
-}
-
 bool Placement::admits(const k8s::Node& node) const {
-  const auto matches = [&](const Term& term) {
-    return term.labels.matches(node.labels) &&
-           std::all_of(term.name.begin(), term.name.end(), [&](const auto& each) { return each.holds_for(node.name); });
-  };
-  const auto is_tolerated = [&](const k8s::Taint& taint) {
-    return is_passing(taint) || std::any_of(tolerations_.begin(), tolerations_.end(), [&](const Toleration& each) {
-             return (each.taint.effect.empty() || each.taint.effect == taint.effect) &&
-                    (each.taint.key.empty() || each.taint.key == taint.key) &&
-                    (each.any_value || each.taint.value == taint.value);
-           });
-  };
-  return selector_.matches(node.labels) && (!terms_ || std::any_of(terms_->begin(), terms_->end(), matches)) &&
-         std::all_of(node.taints.begin(), node.taints.end(), is_tolerated);
+  const auto is_tolerated = [&](const k8s::Taint& taint) { return is_passing(taint) || constraints_.tolerates(taint); };
+  return constraints_.selects(node) && std::all_of(node.taints.begin(), node.taints.end(), is_tolerated);
 }
 
 NodeClass class_of(const k8s::Node& node, const Resources& reported_capacity, const Resources& daemon_set_requests) {

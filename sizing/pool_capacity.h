@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "k8s/objects/node.h"
+#include "k8s/objects/scheduling.h"
 #include "sizing/spec.h"
 
 namespace tare::sizing {
@@ -16,27 +16,14 @@ namespace tare::sizing {
 class Placement {
  public:
   /// From the nodeSelector, tolerations and affinity of `fields`.
-  explicit Placement(const Json& fields = {});
+  explicit Placement(const Json& fields = {}) : constraints_(fields) {}
 
   /// Taints that come and go with a node's health do not count here.
   [[nodiscard]] bool admits(const k8s::Node& node) const;
   bool operator==(const Placement&) const = default;
 
  private:
-  struct Term {
-    k8s::Selector labels;
-    std::vector<k8s::Requirement> name;
-    bool operator==(const Term&) const = default;
-  };
-  struct Toleration {
-    k8s::Taint taint;
-    bool any_value = false;
-    bool operator==(const Toleration&) const = default;
-  };
-
-  k8s::Selector selector_;
-  std::optional<std::vector<Term>> terms_;
-  std::vector<Toleration> tolerations_;
+  k8s::NodeConstraints constraints_;
 };
 
 /// Nodes that are alike for sizing.

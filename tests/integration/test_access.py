@@ -74,7 +74,7 @@ def test_the_reporter_may_only_lift_its_taint(cluster, fleet):
     assert is_forbidden(reporter.patch, f"{NODES}/a", {"metadata": {"annotations": {"x": "y"}}})
     assert is_forbidden(reporter.patch, f"{NODES}/a/status", {"status": objects.readiness(False)})
     assert is_forbidden(reporter.create, POLICIES, objects.policy())
-    assert is_forbidden(reporter.get, "/api/v1/pods") and is_forbidden(reporter.get, "/api/v1/secrets")
+    assert is_forbidden(reporter.get, "/api/v1/pods?watch=true") and is_forbidden(reporter.get, "/api/v1/secrets")
 
 
 def test_a_sizing_cannot_name_a_target_elsewhere(api, space):

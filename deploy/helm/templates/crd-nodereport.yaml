@@ -77,6 +77,10 @@ spec:
                 observedRevision: {type: string, maxLength: 64}
                 appliedRevision: {type: string, maxLength: 64}
                 attempt: {type: integer}
+                loadedDigest:
+                  description: An observing agent's note of what the kubelet loaded, for the next agent on the node.
+                  type: string
+                  maxLength: 64
                 reportedAt: {type: string, format: date-time}
                 observing:
                   description: The agent runs with --observe-only, and changes nothing.
