@@ -86,6 +86,7 @@ kubelet::Proposal NodeChanger::check_under_cordon(const kubelet::Goal& goal, kub
     if (proposal.refusal) throw kubelet::Refusal(*proposal.refusal);
     return proposal;
   };
+  manner.is_cordoned = true;
   node_.await_bound_pods(parts_.settings.stop);
   if (const auto rules = manner.drain) {
     const kubelet::Facts facts = read_afresh();

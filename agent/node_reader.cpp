@@ -12,6 +12,10 @@ namespace {
 
 using kubelet::Goal;
 
+kubelet::Finding no_kubelet() {
+  return {kubelet::Reason::NoKubelet, "the agent sees no kubelet process; it needs hostPID and the host's /proc"};
+}
+
 Goal goal_for(Goal::Kind kind, const kubelet::Applied& record) {
   return {kind, api::read_values(document::Field(record.policy, "policy"), record.name), record};
 }
@@ -88,16 +92,21 @@ void NodeReader::keep_loaded(const kubelet::Facts& facts, bool is_final) {
   }
 }
 
+std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::Facts& facts) {
+  if (!facts.view.node || !facts.view.pods) return std::nullopt;
+  kubelet::Preflight preflight = kubelet::run_preflight(facts, kubelet::plain_restart(facts.state));
+  if (!facts.state.installation.process) preflight.findings.push_back(no_kubelet());
+  if (facts.loaded && preflight.pending.items.empty()) reported_digest_ = facts.inputs.digest();
+  return to_restart_check(preflight.findings);
+}
+
 Reading NodeReader::read(const Assignment& assignment, const kubelet::Journal& journal, const kubelet::Facts& facts) {
   const kubelet::KubeletState& state = facts.state;
-  const bool is_informed = facts.view.node && facts.view.pods;
-  const kubelet::Refusal no_kubelet(kubelet::Reason::NoKubelet,
-                                    "the agent sees no kubelet process; it needs hostPID and the host's /proc");
   const auto consider = [&](const Goal& goal) {
     kubelet::Manner manner = assignment.manner();
     manner.force = !facts.view.pods;  // Blocked for want of a pod list would only be wrong a moment later
     Candidate candidate{goal, kubelet::propose(facts, journal.committed, goal, manner, systemd_)};
-    if (!state.installation.process) candidate.proposal.refusal = no_kubelet;
+    if (!state.installation.process) candidate.proposal.refusal = kubelet::Refusal({no_kubelet()});
     return candidate;
   };
   const auto& applied = journal.committed.applied;
@@ -108,15 +117,7 @@ Reading NodeReader::read(const Assignment& assignment, const kubelet::Journal& j
   } else if (applied && applied->by == kubelet::Actor::Agent && !applied->policy.is_null()) {
     reading.own = consider(goal_for(Goal::Kind::Repair, *applied));
   }
-  if (is_informed) {
-    kubelet::Findings findings = kubelet::run_preflight(facts, kubelet::plain_restart(state)).findings;
-    if (!state.installation.process) findings.push_back(no_kubelet.findings()[0]);
-    const bool has_pending =
-        !facts.loaded || !kubelet::find_pending_edits(*facts.loaded, facts.inputs, {}).items.empty();
-    reading.loaded_digest = has_pending ? reported_digest_ : facts.inputs.digest();
-    reading.restart = to_restart_check(findings);
-    reading.has_startup_taint = facts.view.node->has_taint(rollout::kStartupTaint);
-  }
+  reading.has_startup_taint = facts.view.node && facts.view.node->has_taint(rollout::kStartupTaint);
   return reading;
 }
 

@@ -33,8 +33,6 @@ struct Reading {
   reservation::Accounts current;
   Candidate assigned;
   std::optional<Candidate> own;
-  std::optional<api::RestartCheck> restart;
-  std::string loaded_digest;
   bool has_startup_taint = false;
 };
 
@@ -46,10 +44,15 @@ class NodeReader {
       : root_(std::move(root)), hints_(std::move(hints)), systemd_(systemd), may_write_(may_write) {}
 
   /// From the NodeReport, which is all that outlives an agent that may not write to its node.
-  void recall(const std::string& loaded_digest) { reported_digest_ = loaded_digest; }
+  void recall(const std::string& loaded_digest) {
+    if (reported_digest_.empty()) reported_digest_ = loaded_digest;
+  }
+  [[nodiscard]] const std::string& loaded_digest() const { return reported_digest_; }
 
   /// `is_final` before a restart: the kubelet is looked for afresh, and the record is stored.
   [[nodiscard]] kubelet::Facts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final);
+  /// Absent until the Node and its pods are known.
+  [[nodiscard]] std::optional<api::RestartCheck> check_restart(const kubelet::Facts& facts);
   [[nodiscard]] Reading read(const Assignment& assignment, const kubelet::Journal& journal,
                              const kubelet::Facts& facts);
 

@@ -58,6 +58,7 @@ NodeView NodeReconciler::reconcile(const Assignment& assignment) {
   if (spec.policy) round.facts.revision = spec.policy->revision;
   reader_.recall(assignment.loaded_digest);
   load_journal(round);
+  if (!round.journal.pending) failure_.reset();
   lift_leftover_cordon(round);
   while (true) {
     const rollout::AgentStep step = rollout::step(recall(round), round.facts, k8s::now());
@@ -109,7 +110,8 @@ rollout::AgentMemory NodeReconciler::recall(const Round& round) const {
   if (journal.gate) memory.changing = "watching the node for minReadySeconds";
   if (journal.pending) memory.changing = journal.pending->summary;
   if (const auto& failure = failure_ ? failure_ : journal.failure) {
-    memory.failure = {failure->revision, failure->message, failure->rollback_failed};
+    const bool is_not_back = failure->is_unverified && assignment.view.node && !assignment.view.node->ready;
+    memory.failure = {failure->revision, failure->message, failure->rollback_failed || is_not_back};
   }
   return memory;
 }
@@ -120,8 +122,7 @@ NodeView NodeReconciler::view_of(const Round& round, const rollout::AgentStep& s
                 .policy = round.assignment.policy().name,
                 .applied_policy = round.journal.committed.applied.value_or(kubelet::Applied()).name,
                 .restart = restart_,
-                .loaded_digest = round.reading && round.reading->restart ? round.reading->loaded_digest
-                                                                         : round.assignment.loaded_digest,
+                .loaded_digest = reader_.loaded_digest(),
                 .is_busy = round.must_wait || (round.journal.gate && !settings_.observe_only)};
   if (round.reading) {
     view.current = round.reading->current;
@@ -181,17 +182,29 @@ void NodeReconciler::perform(Round& round, const rollout::AgentStep& step) {
   setback_.reset();
 }
 
-void NodeReconciler::observe(Round& round, bool afresh) {
+kubelet::Facts NodeReconciler::check_restart(Round& round, bool afresh) {
   try {
-    const kubelet::Facts facts =
+    kubelet::Facts facts =
         afresh ? round.changer.value().read_afresh() : reader_.read_facts(round.journal, round.assignment.view, false);
-    round.reading = reader_.read(round.assignment, round.journal, facts);
+    if (!round.journal.pending || !restart_) restart_ = reader_.check_restart(facts);
+    return facts;
+  } catch (const k8s::ApiError&) {
+    throw;
+  } catch (const kubelet::HiddenFile&) {
+    restart_.reset();
+    throw;
   } catch (const std::invalid_argument& error) {
     restart_ = to_restart_check({{kubelet::Reason::BrokenConfiguration, error.what()}});
     throw;
+  } catch (const std::exception& error) {
+    restart_ = to_restart_check({finding_of(error)});
+    throw;
   }
-  const Reading& reading = *round.reading;
-  if (!round.journal.pending || !restart_) restart_ = reading.restart;
+}
+
+void NodeReconciler::observe(Round& round, bool afresh) {
+  const Reading& reading =
+      round.reading.emplace(reader_.read(round.assignment, round.journal, check_restart(round, afresh)));
   if (round.journal_trouble) throw kubelet::Refusal({*round.journal_trouble});
 
   const auto option_of = [&](const Candidate& candidate) {

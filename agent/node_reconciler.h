@@ -33,6 +33,7 @@ class NodeReconciler {
   void load_journal(Round& round) const;
   bool lock(Round& round);
   void perform(Round& round, const rollout::AgentStep& step);
+  [[nodiscard]] kubelet::Facts check_restart(Round& round, bool afresh);
   void observe(Round& round, bool afresh);
   void recover(Round& round);
   void apply(Round& round, const rollout::AgentStep& step);

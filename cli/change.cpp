@@ -53,7 +53,7 @@ class NodeChange {
  private:
   Exit reach(const ChooseGoal& choose) {
     // A first look takes no lock and writes nothing, so a refusal, or a node in sync, is left just as it was.
-    const kubelet::Journal journal = kubelet::load_journal(root_);
+    const kubelet::Journal journal = options_.dry_run ? read_journal_or_warn(root_) : kubelet::load_journal(root_);
     if (options_.dry_run && journal.pending)
       tell("warning", "an earlier change is unfinished, and would be finished first");
     if (options_.dry_run || !journal.pending) {
@@ -83,7 +83,7 @@ class NodeChange {
     if (has_news(transaction->journal(), *proposal)) {
       transaction->amend([&](kubelet::Journal& edited) {
         edited.committed = proposal->change.result;
-        edited.failure.reset();
+        if (loaded_ || (edited.failure && !edited.failure->rollback_failed)) edited.failure.reset();
       });
       transaction->remove_idle_guard(proposal->change.spares_reload);
     }
@@ -106,13 +106,15 @@ class NodeChange {
     return kubelet::Transaction::begin(world);
   }
 
-  std::optional<kubelet::Proposal> propose(const kubelet::Journal& journal, const ChooseGoal& choose) {
+  std::optional<kubelet::Proposal> propose(const kubelet::Journal& journal, const ChooseGoal& choose,
+                                           bool is_cordoned = false) {
     const auto goal = choose(journal.committed);
     if (!goal) return std::nullopt;
     const kubelet::KubeletState state = read_node_kubelet(options_, root_, journal);
     kind_ = goal->kind;
     if (!access_) access_.emplace(options_, state);
-    const kubelet::Manner manner{!options_.no_restart, options_.force, options_.accept_pending_edits};
+    const kubelet::Manner manner{!options_.no_restart, options_.force, options_.accept_pending_edits, std::nullopt,
+                                 is_cordoned};
     const kubelet::EditPlan edit = kubelet::plan_edit(state, *goal, systemd_);
     const auto decide_with = [&](kubelet::ClusterView view) {
       kubelet::Facts facts = kubelet::read_facts(state, std::move(view));
@@ -208,7 +210,7 @@ class NodeChange {
     save_loaded(transaction.journal(), false);
     const Outcome outcome = transaction.run(proposal.change, [&] {
       node_.value().await_bound_pods({});
-      return propose(transaction.journal(), choose).value().change;
+      return propose(transaction.journal(), choose, true).value().change;
     });
     if (!proposal.change.unit.empty()) save_loaded(transaction.journal(), true);
     for (const std::string& note : outcome.notes) tell("warning", note);

@@ -12,6 +12,7 @@ bool is_rolling_back(const kubelet::Guard& guard, const kubelet::Journal& journa
   constexpr std::chrono::minutes kPatience{2};
   const kubelet::Marker marker = guard.marker();
   if (marker == kubelet::Marker::Armed) return true;
+  if (marker == kubelet::Marker::Undoing && journal.pending && journal.pending->grows) return true;
   const bool is_undo = marker == kubelet::Marker::Undoing || marker == kubelet::Marker::Undone;
   if (!is_undo || !journal.pending || guard.marker_age() > kPatience) return false;
   const kubelet::Observation seen = node.observe();

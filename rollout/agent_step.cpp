@@ -48,9 +48,8 @@ bool is_open(const AgentMemory& memory, const AgentFacts& facts, const Option& o
 NodeState judge(const AgentMemory& memory, const AgentFacts& facts, Time now) {
   const auto& failure = memory.failure;
   const bool has_failed = failure && failure->revision == facts.revision;
-  // Its files may well hold the new values, and still the node is broken.
-  if (failure && failure->rollback_failed && (has_failed || failure->revision == memory.applied || !facts.revision))
-    return failed_state(*failure);
+  // Its files may well hold the right values, of this revision or the next, and still the node is broken.
+  if (failure && failure->rollback_failed) return failed_state(*failure);
   if (memory.changing) return node_state(State::Applying, NodeReason::Changing, *memory.changing);
   if (facts.trouble) {
     return has_failed ? failed_state(*failure)

@@ -204,6 +204,7 @@ Json to_json(const Journal& journal) {
   if (const auto& failure = journal.failure) {
     stored["failure"] = {{"revision", failure->revision}, {"message", failure->message}};
     add_optional(stored["failure"], "rollbackFailed", failure->rollback_failed);
+    add_optional(stored["failure"], "unverified", failure->is_unverified);
   }
   if (const auto& change = journal.pending) {
     stored["pending"] = {{"files", store(change->files)},
@@ -219,6 +220,7 @@ Json to_json(const Journal& journal) {
     add_optional(stored["pending"], "limitsOnConfirm", store(change->limits_on_confirm));
     add_optional(stored["pending"], "healthGate", store(change->gate));
     add_optional(stored["pending"], "sparesReload", change->spares_reload);
+    add_optional(stored["pending"], "grows", change->grows);
   }
   if (const auto& unloaded = journal.unloaded) {
     stored["unloaded"] = {{"kubelet", store(unloaded->kubelet)},
@@ -240,7 +242,8 @@ Journal journal_from_json(const Json& stored) {
                   .grant = top["grant"].text(),
                   .approval = top["approval"].text()};
   if (const Field failure = top["failure"])
-    journal.failure = {failure["revision"].text(), failure["message"].text(), is_on(failure["rollbackFailed"])};
+    journal.failure = {failure["revision"].text(), failure["message"].text(), is_on(failure["rollbackFailed"]),
+                       is_on(failure["unverified"])};
   if (const Field change = top["pending"]) {
     journal.pending = {load_files(change["files"]),
                        load_committed(change["result"]),
@@ -255,6 +258,7 @@ Journal journal_from_json(const Json& stored) {
     journal.pending->limits_on_confirm = load_limits(change["limitsOnConfirm"]);
     journal.pending->gate = load_gate(change["healthGate"]);
     journal.pending->spares_reload = is_on(change["sparesReload"]);
+    journal.pending->grows = is_on(change["grows"]);
   }
   if (const Field unloaded = top["unloaded"]) {
     journal.unloaded = {load_process(unloaded["kubelet"]), load_files(unloaded["files"]),

@@ -61,6 +61,7 @@ struct Change {
   bool spares_reload = false;      ///< reloading systemd could take GPUs from containers
   bool needs_reload = false;       ///< others' edits of the unit are to be loaded
   bool cordons = false;
+  bool grows = false;  ///< allocatable, so pods that come before a late rollback might not survive it
 };
 
 /// Confirmed writes that a running kubelet has not loaded, and how things stood before them.
@@ -75,6 +76,7 @@ struct Failure {
   std::string revision;
   std::string message;
   bool rollback_failed = false;
+  bool is_unverified = false;  ///< the hook closed the change, before the kubelet had started on the old files
 };
 
 /// /var/lib/tare/journal.json

@@ -134,6 +134,10 @@ Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& commi
   } else if (edit.cannot_restart && next.restarts) {
     obstacles.push_back(*edit.cannot_restart);
   }
+  if (manner.is_cordoned && next.restarts && facts.view.node && !facts.view.node->cordoned) {
+    obstacles.push_back(
+        {Reason::CannotCordon, "someone has uncordoned the node in the middle of this change; try again"});
+  }
   Findings findings = in_order(preflight.findings, obstacles);
   proposal.warnings = preflight.warnings;
   const bool loses_pods = drop_accepted(findings, facts, manner, proposal);
@@ -149,6 +153,9 @@ Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& commi
   change.result.displaced = std::move(limits.displaced);
   if (!next.restarts) return proposal;
   plan_restart(facts, edit, preflight, proposal);
+  const Resources before = reservation::account(state.machine, state.running.values).allocatable;
+  change.grows = std::any_of(kResources.begin(), kResources.end(),
+                             [&](Resource r) { return accounts.allocatable.of(r) > before.of(r); });
   if (facts.view.pods && !loses_pods) change.pods = expect_pods(*facts.view.pods, now);
   return proposal;
 }
@@ -161,8 +168,11 @@ void ask_about_unit(Facts& facts, Systemd& systemd) {
   if (facts.loaded->unit == digest) return;
   if (!systemd.needs_reload(unit)) {
     facts.loaded->unit = digest;
+  } else if (!facts.loaded->unit.empty()) {
+    facts.unit_is_stale = true;
   } else {
-    facts.unit_is_stale = !facts.loaded->unit.empty() || !Guard(facts.state.root(), systemd).awaits_reload();
+    // After `systemctl enable --no-reload` newer versions say so of every unit, even of one that has no file.
+    facts.unit_is_stale = !Guard(facts.state.root(), systemd).awaits_reload() && !systemd.needs_reload("init.scope");
   }
 }
 

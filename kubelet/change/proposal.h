@@ -14,6 +14,7 @@ struct Manner {
   bool force = false;  ///< accepts the loss of pods, and nothing else
   bool accept_pending_edits = false;
   std::optional<DrainRules> drain;  ///< the caller will evict pods under the cordon
+  bool is_cordoned = false;         ///< this is the check under the cordon
 };
 
 /// What it would take to reach a goal.

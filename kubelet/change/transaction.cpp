@@ -55,6 +55,7 @@ struct Transaction::Run {
   std::optional<host::ProcessId> old_process;
   std::vector<FileChange> writes;  ///< those of the change's files that are still to be written
   bool is_undone = false;
+  bool is_resumed = false;
 };
 
 posix::Descriptor lock_node(const posix::Root& root) {
@@ -99,7 +100,7 @@ void Transaction::remove_idle_guard(bool spares_reload) {
 
 std::optional<Outcome> Transaction::recover(bool may_restart, bool may_complete) {
   if (!journal_.pending) return std::nullopt;
-  Run run{*journal_.pending};
+  Run run{.change = *journal_.pending, .is_resumed = true};
   const Change& change = run.change;
   const Marker marker = guard_.marker();
   const bool needs_proof = !change.unit.empty();
@@ -198,6 +199,11 @@ void Transaction::perform(Run& run, Step step) {
     case Step::Undo:
       return undo(run);
     case Step::Uncordon:
+      if (run.change.grows && guard_.marker() == Marker::Undoing) {
+        run.outcome.notes.emplace_back(
+            "the node stays cordoned until then, so that no pod comes that the old values have no room for");
+        return;
+      }
       world_.node.uncordon();
       return guard_.forget_cordon();
     default:
@@ -225,7 +231,7 @@ Verifier Transaction::verifier_for(const Run& run, Verifier::Direction direction
 void Transaction::verify(Run& run, Verifier::Direction direction) {
   const bool is_forward = direction == Verifier::Direction::Forward;
   Verifier verifier = verifier_for(run, direction);
-  if (is_forward && run.course.restarted) guard_.postpone(verifier.longest() + kGuardMargin);
+  if (is_forward && run.is_resumed) guard_.postpone(verifier.longest() + kGuardMargin);
   const auto began = std::chrono::steady_clock::now();
   auto verdict = Verifier::Verdict::Wait;
   while (verdict == Verifier::Verdict::Wait) {
@@ -252,7 +258,8 @@ void Transaction::close(Run& run, bool confirmed) {
       journal.unloaded = unloaded_after(journal, change);
       journal.committed = change.result;
       // Under a health gate, a failure is the reason for this very change.
-      if (!journal.gate) journal.failure.reset();
+      const bool needs_proof = journal.failure && journal.failure->rollback_failed && change.unit.empty();
+      if (!journal.gate && !needs_proof) journal.failure.reset();
       // A gate that this change ends has kept its grant open.
       if (const auto ended = std::exchange(journal.gate, change.gate)) journal.grant = ended->grant;
       if (journal.gate) journal.gate->since = k8s::now();
@@ -261,7 +268,8 @@ void Transaction::close(Run& run, bool confirmed) {
     }
     const bool rollback_failed = run.outcome.kind == Outcome::Kind::RollbackFailed;
     if (!confirmed && (rollback_failed || !change.grant.empty())) {
-      journal.failure = {change.result.applied.value_or(Applied()).revision, run.outcome.message, rollback_failed};
+      journal.failure = {change.result.applied.value_or(Applied()).revision, run.outcome.message, rollback_failed,
+                         !change.unit.empty() && !run.course.restarts};
     }
     if (!change.grant.empty() && !(confirmed && change.gate)) journal.grant = change.grant;
   });

@@ -134,8 +134,10 @@ Configuration read_configuration(const Files& files, const Installation& install
   if (!installation.found()) return {};
   Layers layers;
   if (installation.process && !installation.config_file.empty() && !files.read(installation.config_file)) {
-    throw std::invalid_argument(installation.config_file +
-                                ": the running kubelet names this file, and it is not under the host root");
+    const std::string& path = installation.config_file;
+    if (files.sees(path))
+      throw std::invalid_argument(path + ": the running kubelet names this file, and it is missing");
+    throw HiddenFile(path + ": the running kubelet names this file, and it is not under the host root");
   }
   if (!installation.config_file.empty()) layers.add_file(files, installation.config_file, true);
   if (!installation.config_folder.empty()) {

@@ -19,6 +19,12 @@ struct Configuration {
   StartSettings start;
 };
 
+/// The kubelet's file is in a folder that this process cannot see.
+class HiddenFile : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
 /// Throws std::invalid_argument, naming the file or flag, on what cannot be read.
 [[nodiscard]] Configuration read_configuration(const Files& files, const Installation& installation,
                                                const std::vector<Flag>& flags);

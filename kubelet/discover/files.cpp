@@ -12,9 +12,9 @@ Content Files::read(const std::string& path) const {
 }
 
 bool Files::sees(const std::string& path) const {
-  if (path.empty()) return false;
-  return whole_ || path.starts_with("/etc/") || path.starts_with("/var/lib/") ||
-         root_.is_folder(posix::parent_of(path));
+  if (path.empty() || whole_) return !path.empty();
+  const std::string real = root_.follow(path);
+  return real.starts_with("/etc/") || real.starts_with("/var/lib/") || root_.is_folder(posix::parent_of(real));
 }
 
 std::vector<std::string> Files::drop_ins(const std::string& folder) const {

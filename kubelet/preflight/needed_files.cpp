@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <filesystem>
 #include <memory>
@@ -42,6 +44,14 @@ Fault pair_fault(const std::string& certificate_text, const std::string& key_tex
   return matches ? Fault() : "has no private key that matches its certificate";
 }
 
+bool refuses_connections(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const posix::Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
+         errno == ECONNREFUSED;
+}
+
 class NeededFiles {
  public:
   explicit NeededFiles(const KubeletState& state)
@@ -54,7 +64,11 @@ class NeededFiles {
     check_service();
     if (installation_.is_rancher) return findings_;
     if (installation_.process && files_.sees_all()) {
-      need("the container runtime's socket", start_.runtime_socket, "start the runtime");
+      constexpr std::string_view kWhat = "the container runtime's socket";
+      const std::string& socket = start_.runtime_socket;
+      if (need(kWhat, socket, "start the runtime") && refuses_connections(root_.locate(socket))) {
+        stops(kWhat, socket, "refuses connections", "start the runtime");
+      }
     }
     check_kubeconfig();
     check_serving();

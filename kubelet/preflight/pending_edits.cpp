@@ -17,6 +17,7 @@ PendingEdits find_pending_edits(const Loaded& loaded, const StartInputs& now,
                       : then->second.empty()         ? "written since the kubelet started"
                                                      : "changed";
     edits.items.push_back(fmt::format("{} ({})", path, how));
+    edits.paths.push_back(path);
     edits.has_program = edits.has_program || path == now.program;
     edits.has_unit = edits.has_unit || file.is_unit;
   }

@@ -7,6 +7,7 @@ namespace tare::kubelet {
 /// What a restart would load, and the running kubelet has not.
 struct PendingEdits {
   std::vector<std::string> items;  ///< each names its file, flag or variable
+  std::vector<std::string> paths;
   bool has_program = false;
   bool has_unit = false;  ///< systemd must be reloaded for the restart to load it
 };

@@ -21,6 +21,18 @@ std::int64_t cores_reserved_now(const Facts& facts, const InForce& now, bool put
       .value_or(state.edited.empty() ? reserved_cores(now.accounts) : cores_held_back(facts.view.node));
 }
 
+// A file that the running kubelet has loaded has shown that its flaw is not fatal there.
+Findings check_flaws(const KubeletState& state, const PendingEdits& pending, const Labels& flaws) {
+  Findings findings;
+  for (const auto& flaw : flaws) {
+    const auto has_it = [&](const auto& paths) { return std::count(paths.begin(), paths.end(), flaw.first) > 0; };
+    if (state.installation.process && !has_it(state.edited) && !has_it(pending.paths)) continue;
+    findings.push_back(
+        {Reason::BrokenConfiguration, fmt::format("{} {}, which stops a kubelet; fix it", flaw.first, flaw.second)});
+  }
+  return findings;
+}
+
 Findings check_start(const Facts& facts, const PendingEdits& pending) {
   const StartSettings& start = facts.state.configured.start;
   const auto& node = facts.view.node;
@@ -111,15 +123,6 @@ void check_admission(const Facts& facts, const InForce& now, const Prospect& nex
 
 Prospect plain_restart(const KubeletState& state) { return {state.configured.values, state.configured.flaws}; }
 
-Findings check_flaws(const KubeletState& state, const Labels& flaws) {
-  Findings findings;
-  for (const auto& [path, flaw] : flaws) {
-    if (state.installation.process && std::count(state.edited.begin(), state.edited.end(), path) == 0) continue;
-    findings.push_back({Reason::BrokenConfiguration, fmt::format("{} {}, which stops a kubelet; fix it", path, flaw)});
-  }
-  return findings;
-}
-
 Preflight run_preflight(const Facts& facts, const Prospect& next) {
   const KubeletState& state = facts.state;
   const StartSettings& start = state.configured.start;
@@ -132,15 +135,14 @@ Preflight run_preflight(const Facts& facts, const Prospect& next) {
     findings.push_back({Reason::LeavesNothing, *problem + "; reserve less"});
     return result;
   }
-  append(findings, check_flaws(state, next.flaws));
   if (next.restarts && facts.loaded) {
     result.pending = find_pending_edits(*facts.loaded, facts.inputs, next.rewritten);
     if (facts.unit_is_stale && !result.pending.has_unit) {
-      result.pending.items.push_back(state.installation.unit +
-                                     " (systemd has not been reloaded since its files were written)");
+      result.pending.items.push_back(state.installation.unit + " (written since the last `systemctl daemon-reload`)");
       result.pending.has_unit = true;
     }
   }
+  append(findings, check_flaws(state, result.pending, next.flaws));
   if (next.restarts) append(findings, check_start(facts, result.pending));
   append(findings,
          check_managers(start, facts.checkpoints.cpu, cores_reserved_now(facts, now, next.puts_back), accounts));

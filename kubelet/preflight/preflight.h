@@ -29,7 +29,4 @@ struct Preflight {
 
 [[nodiscard]] Preflight run_preflight(const Facts& facts, const Prospect& next);
 
-/// The files among `flaws` that no running kubelet has shown it can load.
-[[nodiscard]] Findings check_flaws(const KubeletState& state, const Labels& flaws);
-
 }  // namespace tare::kubelet

@@ -199,11 +199,24 @@ class InputReader {
                             : &(inputs_.files[path] = {identity.substr(identity.find(':') + 1), is_newer(path)});
   }
 
+  void add_script(const std::string& path) {
+    try {
+      add(path, [](const std::string& text) { return text; });
+    } catch (const std::invalid_argument&) {
+      add_program(path);  // too large for a script
+    }
+  }
+
   void read_program(const Labels& noted) {
     const auto& service = installation_.service;
     std::string path = service && !service->command.empty() ? service->command[0].text : "";
     if (!installation_.is_direct && !process_.name.starts_with("k3s")) {  // a script, or RKE2, starts the kubelet
-      if (!path.ends_with("sh") && !path.ends_with("/env")) add_program(path);
+      for (const Word& word : service ? service->command : std::vector<Word>()) {
+        const std::string name = word.text.substr(word.text.rfind('/') + 1);
+        if (name == "sh" || name == "bash" || name == "dash" || name == "env" || !word.text.starts_with('/')) continue;
+        add_script(word.text);
+        break;
+      }
       path = process_.arguments.at(0);
     }
     StartInput* program = add_program(path);

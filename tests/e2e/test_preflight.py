@@ -166,7 +166,7 @@ def test_what_a_restart_would_load_is_named(lab, edit, named):
 def test_a_unit_that_systemd_has_not_read_is_a_pending_edit_and_can_be_accepted(lab):
     lab.sh(f"echo LimitCORE=1 >>{UNIT}; systemctl restart kubelet")
     eventually(lab.is_healthy)
-    assert "systemd has not been reloaded" in refusal(lab)
+    assert "since the last `systemctl daemon-reload`" in refusal(lab)
     lab.tare("apply", "--policy=ack", "--accept-pending-edits")
     assert lab.sh("systemctl show --value -p LimitCORE kubelet") == "1\n" and findings(lab) == []
 

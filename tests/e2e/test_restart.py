@@ -57,15 +57,19 @@ def test_an_older_pod_that_becomes_schedulable_during_the_change_takes_no_room(l
     lab.kubectl("delete", "pods", "database", "late")
 
 
-def test_a_pod_that_comes_as_the_node_is_cordoned_is_found_by_the_second_check(lab):
+@pytest.mark.parametrize("is_uncordoned", [False, True])
+def test_the_second_check_finds_a_pod_that_has_come_and_a_cordon_that_has_gone(lab, is_uncordoned):
     more = f"--kube-reserved=memory={lab.plan()['kubeReserved']['memoryBytes'] + GI}"
     apply = lab.spawn("timeout", 300 * SLOWDOWN, *lab.command("apply", more))
     eventually(lambda: "waiting for bound pods" in apply.log, pause=0.01)
     lab.run("pkill", "-STOP", "--parent", apply.pid)
     lab.apply(objects.pod("database", "lab", memory=str(lab.allocatable()["memoryBytes"] - GI // 2)))
     lab.wait("pod/database")
+    if is_uncordoned:
+        lab.kubectl("uncordon", "lab")
     lab.run("pkill", "-CONT", "--parent", apply.pid)
     assert apply.child.wait(300) == 3 and "default/database" in apply.log
+    assert ("has uncordoned" in apply.log) == is_uncordoned
     assert lab.has_plan() and not lab.is_cordoned()
     lab.kubectl("delete", "pod/database")
 
@@ -85,7 +89,7 @@ def test_a_pod_that_comes_as_the_node_is_cordoned_is_found_by_the_second_check(l
 )
 def test_someone_elses_cordon_stays(lab, before, during):
     lab.sh(before)
-    apply = apply_until(lab, "waiting for bound pods")
+    apply = apply_until(lab, "verifying", f"--settle={5 * SLOWDOWN}s")
     lab.sh(during)
     assert apply.child.wait(300) == 0, apply.log
     node = lab.get("node/lab")
@@ -140,11 +144,12 @@ def test_a_full_disk_that_keeps_the_new_file_there_is_not_called_undone(lab, tra
     lab.sh(f"cp {DROP_IN} /run/old; mount -t tmpfs -o size=16k tmpfs {folder}; cp /run/old {DROP_IN}")
     lab.restart_kubelet()
     trap(f"cmp /run/old {DROP_IN} && exit; cat /dev/zero >{folder}/filler; exit 1")
-    done = lab.tare("apply", another_change(lab), SHORT, status=1)
-    assert "the new files are still there" in done.stderr and "undone" not in done.stderr and not lab.is_cordoned()
+    done = lab.tare("apply", "--kube-reserved=memory=100Mi", SHORT, status=1)
+    assert "the new files are still there" in done.stderr and "undone" not in done.stderr
+    assert "stays cordoned" in done.stderr and lab.is_cordoned()
     trap("")
     lab.sh(f"rm {folder}/filler")
-    eventually(lambda: lab.read(DROP_IN) == lab.read("/run/old"), 60, pause=1)
+    eventually(lambda: lab.read(DROP_IN) == lab.read("/run/old") and not lab.is_cordoned(), 90, pause=1)
     eventually(lab.is_healthy)
     lab.tare("rollback", "--original")
 

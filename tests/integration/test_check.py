@@ -129,3 +129,12 @@ def test_our_own_write_hides_nobody_elses(host, flags):
 def test_a_machine_with_no_kubelet_is_not_called_safe(host):
     run("rm", "-r", host / "/usr", host / "/var")
     assert findings(host).startswith("NoKubelet")
+
+
+def test_an_edited_script_that_starts_the_kubelet_is_named(host):
+    host.write(UNIT, "[Service]\nExecStart=\nExecStart=/bin/sh /etc/start-kubelet.sh\n")
+    host.write("/etc/start-kubelet.sh", "exec kubelet\n")
+    start(host)
+    assert findings(host) == ""
+    host.append("/etc/start-kubelet.sh", "--unknown\n")
+    assert "/etc/start-kubelet.sh (written since" in findings(host)
