@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "reservation/stepped.h"
+
 namespace tare::reservation {
 namespace {
 
@@ -22,11 +24,13 @@ bool apply_fixed(const Settings& fixed, Group group, Resource resource, std::opt
   if (found == fixed[group].end()) return true;
   const std::string& text = found->second;
   std::int64_t amount = 0;
-  if (!text.ends_with('%')) {
+  if (!text.ends_with('%') && !is_stepped(text)) {
     amount = read_amount(resource, text);
   } else if (!total) {
     plan.own[group].erase(key);
     return false;
+  } else if (is_stepped(text)) {
+    amount = parse_stepped(text).at({*total}).value;
   } else {
     amount = parse_percent(text).of(*total);
     if (resource == Resource::Memory || resource == Resource::Storage) amount -= amount % kMi;
@@ -34,6 +38,14 @@ bool apply_fixed(const Settings& fixed, Group group, Resource resource, std::opt
   plan.own[group][key] = format_amount(resource, amount);
   plan.working[resource].push_back({fmt::format("{} fixed at {}", names_of(group).flag, text), amount});
   return true;
+}
+
+Values thresholds_at(Values fixed, std::optional<std::int64_t> memory) {
+  const auto found = fixed.find(std::string(names_of(Resource::Memory).signal));
+  if (found != fixed.end() && is_stepped(found->second)) {
+    found->second = format_amount(Resource::Memory, parse_stepped(found->second).at({memory.value_or(0)}).value);
+  }
+  return fixed;
 }
 
 }  // namespace
@@ -49,7 +61,7 @@ Plan make_plan(const Policy& policy, const Machine& machine, const KubeletValues
     }
     if (!known) plan.unknown.push_back(resource);
   }
-  plan.own[Group::Eviction] = policy.fixed[Group::Eviction];
+  plan.own[Group::Eviction] = thresholds_at(policy.fixed[Group::Eviction], machine.capacity[Resource::Memory]);
   plan.kubelet.settings = overlay(before.settings, plan.own);
   plan.accounts = account(machine, plan.kubelet);
   return plan;

@@ -14,7 +14,7 @@ namespace tare::reservation {
 struct Policy {
   std::string name;
   std::map<Resource, Rule> rules;
-  Settings fixed;  ///< wins over the rules; a reservation may be a percentage of the total
+  Settings fixed;  ///< wins over the rules; a value may be a percentage, and memory may be Stepped
   std::int64_t default_max_pods = 110;
   Percent max_reserved{50 * kBillion};
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reservation/quantity.h"
+#include "reservation/stepped.h"
 
 namespace tare::reservation {
 namespace {
@@ -72,6 +73,7 @@ const std::map<std::string_view, Resource>& keys_of(Group group) {
 }
 
 std::string normalise_value(Group group, Resource resource, std::string_view text) {
+  if (resource == Resource::Memory && is_stepped(text)) return format_stepped(parse_stepped(text));
   if (text.ends_with('%')) return format_percent(parse_percent(text)) + "%";
   const std::int64_t amount = parse_amount(resource, text);
   if (group == Group::Eviction && amount == 0) {

@@ -17,7 +17,7 @@ from harness.hosts import MEMORY, Host
 from harness.tools import GI, MI, TARE, run, tare, tare_json
 
 MACHINE = ["--cpus", "112", "--memory", "448Gi"]
-PRESETS = "ack ack-legacy aks aks-legacy eks gke gke-1.37 openshift openshift-4.21 vke".split()  # noqa: SIM905
+PRESETS = "ack ack-legacy aks aks-hardened aks-legacy eks gke gke-1.37 openshift openshift-4.21 vke".split()  # noqa: SIM905
 HEAD = "apiVersion: tare.dev/v1alpha1\nkind: ReservationPolicy\nmetadata: {name: mine}\nspec:\n"
 
 
@@ -32,6 +32,20 @@ def test_fixed_values_win():
     plan = tare_json("plan", *MACHINE, "--kube-reserved", "memory=1Gi", "--eviction-hard", "memory.available<1Gi")
     assert plan["kubeReserved"] == {"cpuMillis": 1100, "memoryBytes": GI, "pids": 1000}
     assert plan["allocatable"]["memoryBytes"] == 446 * GI - 8048 * MI
+
+
+@pytest.mark.parametrize(
+    ("memory", "system", "threshold"), [("32767Mi", 300, 375), ("32Gi", 400, 512), ("128Gi", 700, 512)]
+)
+def test_a_fixed_value_may_step_with_memory_as_aks_hardened_does_with_azure_cni(memory, system, threshold):
+    steps = "--system-reserved=memory=300Mi + 100Mi per 32Gi"
+    plan = tare_json("plan", "--policy=aks-hardened", "--cpus=8", "--memory", memory, steps)
+    assert (plan["systemReserved"]["memoryBytes"], plan["evictionHard"]["memoryBytes"]) == (system * MI, threshold * MI)
+
+
+def test_says_that_fixed_values_alone_go_over_the_default_preset():
+    assert "preset vke" in tare("plan", *MACHINE, "--kube-reserved=cpu=1").stderr
+    assert not tare("plan", *MACHINE, "--kube-reserved=cpu=1", "--policy=vke").stderr
 
 
 def test_reads_offline_cpus_huge_pages_and_the_nodes_own_settings(tmp_path):
@@ -132,6 +146,10 @@ MISTAKES = [
     ("kubeReserved: {memory: -1Gi}", ["kubeReserved.memory", "negative"]),
     ("kubeReserved: {memory: 99999999999999999999Gi}", ["kubeReserved.memory", "large"]),
     ("evictionHard: {memory.available: 0}", ["evictionHard", "0%"]),
+    ("systemReserved: {memory: 200Mi + 100Mi per 32GB}", ["systemReserved.memory", "32Gi"]),
+    ("systemReserved: {memory: 1Gi; 2Gi beyond 8Gi}", ["systemReserved.memory", "form"]),
+    ("systemReserved: {memory: 1Gi + 1Gi per 0Gi}", ["systemReserved.memory", "zero"]),
+    ("systemReserved: {cpu: 1 + 1 per 8}", ["systemReserved.cpu"]),
     ("rollout: {mode: Everything}", ["rollout.mode"]),
 ]
 

@@ -146,9 +146,9 @@ TEST(Plan, HoldsTheFiguresDerivedFromVendorsRules) {
 TEST(Plan, PartsAddUpToCapacityAndSurviveTheTripToANode) {
   std::vector<reservation::Policy> policies;
   for (const auto name : reservation::preset_names()) policies.push_back(preset(name));
-  ASSERT_EQ(policies.size(), 10U);
+  ASSERT_EQ(policies.size(), 11U);
   EXPECT_TRUE(rc::check([&] {
-    const reservation::Policy& policy = policies.at(any(0, 9));
+    const reservation::Policy& policy = policies.at(any(0, 10));
     reservation::Machine machine{amounts({any(1, 512) * 1000}, {any(4 * kGi, 8192 * kGi)}), {any(0, 1) * kGi}};
     machine.capacity[Resource::Pid] = any(32768, 4194304);
     machine.capacity[Resource::Storage] = any(20 * kGi, 4096 * kGi);
