@@ -62,7 +62,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 include(cmake/Folder.cmake)
 foreach(folder posix document reservation k8s/objects k8s/client host telemetry kubelet rollout sizing api
-               audit cli agent reporter)
+               audit platforms cli agent reporter)
   add_subdirectory(${folder})
 endforeach()
 

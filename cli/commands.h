@@ -7,6 +7,7 @@ namespace tare::cli {
 
 Exit run_plan(const Options& options);
 Exit run_compare(const Options& options);
+Exit run_export(const Options& options);
 Exit run_policies(const Options& options);
 Exit run_status(const Options& options);
 Exit run_apply(const Options& options);

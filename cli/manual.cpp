@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "platforms/export.h"
 #include "reservation/presets.h"
 
 namespace tare::cli {
@@ -28,7 +29,8 @@ std::string completion_script(const std::vector<CommandHelp>& commands, bool for
   local words
   case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}} in
     *:--policy | policies:policies) words='{}' ;;
-    *:-f | *:--file | *:--nodes | *:--kubeconfig | *:--host-root | *:--kubelet-config*) return ;;
+    export:export) words='{}' ;;
+    *:-f | *:--file | *:--from | *:--nodes | *:--kubeconfig | *:--host-root | *:--kubelet-config*) return ;;
 {}  esac
   [ "$COMP_CWORD" -gt 1 ] || words='{}--help --version'
   COMPREPLY=($(compgen -W "$words" -- "${{COMP_WORDS[COMP_CWORD]}}"))
@@ -36,7 +38,8 @@ std::string completion_script(const std::vector<CommandHelp>& commands, bool for
 complete -o default -F _tare tare kubectl-tare
 )",
                      for_zsh ? "autoload -U +X bashcompinit && bashcompinit\n" : "",
-                     fmt::join(reservation::preset_names(), " "), cases, names);
+                     fmt::join(reservation::preset_names(), " "), fmt::join(platforms::target_names(), " "), cases,
+                     names);
 }
 
 std::string man_page(const std::vector<CommandHelp>& commands) {

@@ -5,20 +5,12 @@
 #include "cli/terminal.h"
 #include "document/yaml.h"
 #include "kubelet/discover/configuration.h"
+#include "platforms/settings.h"
 #include "posix/text.h"
 
 namespace tare::cli {
-namespace {
 
-reservation::Settings whole_maps(const reservation::Plan& plan) {
-  reservation::Settings settings;
-  for (const auto group : reservation::kGroups) {
-    if (!plan.own[group].empty()) settings[group] = plan.kubelet.settings[group];
-  }
-  return settings;
-}
-
-}  // namespace
+using platforms::whole_maps;
 
 std::string cell(const Resources& amounts, Resource resource) {
   return amounts[resource] ? reservation::describe_amount(resource, amounts.of(resource)) : "-";

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/flags/shared.h"
+#include "platforms/export.h"
 
 namespace tare::cli {
 
@@ -20,6 +21,15 @@ std::vector<Command> planning_commands() {
          add_output(app, o, {"table", "json"});
        },
        run_compare},
+      {"export", "Print a plan in a platform's own configuration",
+       "  tare export nodeadm --policy gke --cpus 16 --memory 64Gi\n  tare export karpenter-cel --policy mine.yaml",
+       [](CLI::App& app, Options& o) {
+         std::string names;
+         for (const auto name : platforms::target_names()) names.append(names.empty() ? "" : ", ").append(name);
+         app.add_option("target", o.names, names)->expected(1)->required()->type_name("");
+         add_machine(app, o);
+       },
+       run_export},
       {"policies", "List the presets, or print one as a policy file",
        "  tare policies\n  tare policies gke > mine.yaml",
        [](CLI::App& app, Options& o) {

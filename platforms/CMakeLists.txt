@@ -1,0 +1,1 @@
+tare_folder(platforms tare_document tare_reservation)
