@@ -74,6 +74,9 @@ void Inventory::add_node(const Json& object) {
       node.address = document::text_at(each, {"address"});
     }
   }
+  for (const Json& each : document::items_at(object, {"status", "conditions"})) {
+    newest_ = std::max(newest_, k8s::parse_time(document::text_at(each, {"lastHeartbeatTime"})));
+  }
   const std::string name = node.name;
   nodes_.insert_or_assign(name, std::move(node));
 }
@@ -97,8 +100,7 @@ void Inventory::add_report(const Json& object) {
 }
 
 Fleet Inventory::finish(std::optional<Time> now, const std::string& by) && {
-  Time newest;
-  for (const auto& [name, report] : reports_) newest = std::max(newest, report.at);
+  for (const auto& [name, report] : reports_) newest_ = std::max(newest_, report.at);
   Fleet fleet{.has_pods = !pods_.empty()};
   for (const auto& [name, exclusion] : left_out_) ++fleet.left_out[exclusion];
   fleet.nodes.reserve(nodes_.size());
@@ -107,7 +109,7 @@ Fleet Inventory::finish(std::optional<Time> now, const std::string& by) && {
     for (const Resource r : kAllocatable) node.requested[r] = 0;
     if (auto pods = pods_.extract(node.name)) attach_pods(std::move(pods.mapped()), node);
     if (auto report = reports_.extract(node.name))
-      attach_report(std::move(report.mapped()), now.value_or(newest), node);
+      attach_report(std::move(report.mapped()), now.value_or(newest_), node);
     if (!by.empty()) node.pool = pool_by(node, by);
   }
   match_formulas(fleet.nodes);

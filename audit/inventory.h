@@ -32,8 +32,8 @@ class Inventory {
   void add_pod(const Json& object);
   void add_report(const Json& object);
 
-  /// Joins them. A report counts only if it is fresh at `now`, which for a dump is the time of its newest report.
-  /// `by` is as for pool_by, or empty for the platform's own pools.
+  /// Joins them. A report counts only if it is fresh at `now`, which for a dump is the time of its newest report or
+  /// heartbeat. `by` is as for pool_by, or empty for the platform's own pools.
   [[nodiscard]] Fleet finish(std::optional<Time> now, const std::string& by) &&;
 
  private:
@@ -41,6 +41,7 @@ class Inventory {
   std::map<std::string, Exclusion> left_out_;
   std::unordered_map<std::string, std::vector<Pod>> pods_;
   std::map<std::string, Report> reports_;
+  Time newest_;
 };
 
 }  // namespace tare::audit

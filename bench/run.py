@@ -5,11 +5,18 @@ import tempfile
 from pathlib import Path
 
 import agent
+import audit
 import churn
 import plan
 import reporter
 
-BENCHMARKS = {"plan": plan.measure, "agent": agent.measure, "churn": churn.measure, "reporter": reporter.measure}
+BENCHMARKS = {
+    "plan": plan.measure,
+    "audit": audit.measure,
+    "agent": agent.measure,
+    "churn": churn.measure,
+    "reporter": reporter.measure,
+}
 
 
 def main() -> int:

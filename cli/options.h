@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,22 @@ struct Options {
   std::string sort = "name";
   std::string group_by;
   bool watch = false;
+
+  struct Audit {
+    std::string from;
+    std::string fail_on;
+    bool kubelet_stats = false;
+    std::optional<double> cpu_price;
+    std::optional<double> memory_price;
+    std::string currency;
+  } audit;
+
+  struct Prometheus {
+    std::string url;
+    std::string token_file;
+    std::string ca_file;
+    std::string window = "168h";
+  } prometheus;
 };
 
 }  // namespace tare::cli

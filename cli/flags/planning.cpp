@@ -3,9 +3,45 @@
 #include "platforms/export.h"
 
 namespace tare::cli {
+namespace {
+
+void add_audit(CLI::App& app, Options& o) {
+  add_text(app, "--from", o.audit.from, "FILE",
+           "Read kubectl get nodes,pods -A -o json, and no cluster; - is standard input");
+  add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
+  add_text(app, "--by", o.group_by, "policy|LABEL", "Make pools by this, and not by the platform's own label");
+  add_policies(app, o);
+  add_prometheus(app, o);
+  app.add_flag("--kubelet-stats", o.audit.kubelet_stats,
+               "Ask each kubelet for the daemons' use; needs get on nodes/proxy")
+      ->excludes("--from");
+  const CLI::Validator is_price(
+      [](const std::string& text) {
+        const bool is_decimal =
+            text.find_first_not_of("0123456789.") == std::string::npos && !text.empty() && text.size() < 16;
+        return is_decimal ? "" : "is not a price; write a number such as 0.03";
+      },
+      "");
+  auto* cpu = app.add_option("--cpu-price", o.audit.cpu_price, "The price of one CPU for an hour");
+  auto* memory = app.add_option("--memory-price", o.audit.memory_price, "The price of 1Gi of memory for an hour");
+  cpu->type_name("PRICE")->check(is_price)->needs(memory);
+  memory->type_name("PRICE")->check(is_price)->needs(cpu);
+  add_text(app, "--currency", o.audit.currency, "TEXT", "What to call the prices' currency");
+  app.add_option("--fail-on", o.audit.fail_on, "Exit with 3 on a finding of this severity or a worse one")
+      ->check(CLI::IsMember({"critical", "warning", "info"}))
+      ->type_name("");
+  add_cluster(app, o);
+  add_output(app, o, {"table", "json", "csv", "html"});
+}
+
+}  // namespace
 
 std::vector<Command> planning_commands() {
   return {
+      {"audit", "Say what a cluster's nodes hold back, and what that costs or risks; changes nothing",
+       "  tare audit\n  tare audit --prometheus http://localhost:9090 -o html > audit.html\n"
+       "  kubectl get nodes,pods -A -o json | tare audit --from - --fail-on critical",
+       add_audit, run_audit},
       {"plan", "Show what a policy reserves on this machine, or on one that flags describe",
        "  tare plan\n  tare plan --policy gke --cpus 16 --memory 64Gi --explain\n  tare plan -o flags",
        [](CLI::App& app, Options& o) {

@@ -29,6 +29,7 @@ void add_policies(CLI::App& app, Options& o);
 void add_overrides(CLI::App& app, Options& o);
 void add_paths(CLI::App& app, Options& o);
 void add_machine(CLI::App& app, Options& o);
+void add_prometheus(CLI::App& app, Options& o);
 void add_cluster(CLI::App& app, Options& o, const std::string& otherwise = "KUBECONFIG, then ~/.kube/config");
 
 }  // namespace tare::cli

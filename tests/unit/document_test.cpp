@@ -1,4 +1,5 @@
 #include "document/field.h"
+#include "document/stream.h"
 #include "support.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
@@ -80,6 +81,21 @@ TEST(Log, MakesAnyBytesOneValidLine) {
     RC_ASSERT(telemetry::escape_for_log(message, telemetry::LogFormat::Text).find('\n') == std::string::npos);
   }));
   EXPECT_EQ(telemetry::escape_for_log("é\"", telemetry::LogFormat::Json), "é\\\"");
+}
+
+TEST(ObjectStream, KeepsTheWantedPartsHoweverTheTextIsCut) {
+  const std::string text = R"({"items": [{"kind": "A\u00e9\"", "skip": {"kind": [1, {"items": []}], "b": "}"},
+    "spec": {"list": [{"n": 1.5, "x": 2}, {"n": [true, null]}], "all": {"k": -3}, "items": [{}]}}]} {"kind": "B"} )";
+  const document::Projection wanted{{"kind"}, {"spec", "list", "n"}, {"spec", "all"}};
+  const Json expected = Json::parse(
+      R"([{"kind": "A\u00e9\"", "spec": {"list": [{"n": 1.5}, {"n": [true, null]}], "all": {"k": -3}}}, {}, {"kind": "B"}])");
+  for (std::size_t size = 1; size <= text.size(); ++size) {
+    Json seen = Json::array();
+    document::ObjectStream stream(wanted, "test", [&](const Json& object) { seen.push_back(object); });
+    for (std::size_t at = 0; at < text.size(); at += size) stream.feed(std::string_view(text).substr(at, size));
+    stream.finish();
+    EXPECT_EQ(seen, expected) << size;
+  }
 }
 
 }  // namespace

@@ -169,6 +169,16 @@ TEST(Plan, LetsAFixedValueWinForItsOneKey) {
   EXPECT_EQ(plan.own[Group::System].at("memory"), "22937Mi");
 }
 
+TEST(Plan, ReadsASteppedValueInAnySpacingAndOnlyFromSmallToLarge) {
+  const auto spelled = [](std::string_view text) {
+    return reservation::normalise_value(Group::Eviction, Resource::Memory, text);
+  };
+  EXPECT_EQ(spelled("1024Mi;2Gi  above 8192Mi ; 3Gi from 32Gi"), "1Gi; 2Gi above 8Gi; 3Gi from 32Gi");
+  EXPECT_EQ(spelled("200Mi+100Mi per 32Gi"), "200Mi + 100Mi per 32Gi");
+  EXPECT_THAT(complaint([&] { spelled("1Gi; 3Gi from 32Gi; 2Gi above 8Gi"); }), HasSubstr("small to large"));
+  EXPECT_THAT(complaint([&] { spelled("1Gi;"); }), HasSubstr("not of the form"));
+}
+
 TEST(Plan, AppliesBoundsThenTheSplitThenRounding) {
   const auto policy = custom(
       "memory: {percent: 10, perPod: 1Mi, min: 2Gi, max: 4Gi, split: {kube: 75, system: 25}, round: {to: 100Mi}}");

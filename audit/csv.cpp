@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "audit/output.h"
+#include "audit/words.h"
+
+namespace tare::audit {
+namespace {
+
+// A spreadsheet runs what starts like a formula, and rewrites what looks like a number or a date, quoted or not.
+std::string csv_text(std::string_view text) {
+  const auto first = text.find_first_not_of(" \t\r\n");
+  const bool is_formula =
+      first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  const bool is_number = !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0 &&
+                         text.find_first_not_of("0123456789.eE-") == std::string_view::npos &&
+                         text.find('.') == text.rfind('.');
+  std::string quoted = is_formula || is_number ? "\"'" : "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+/// One node's line, and the headings that go with it.
+struct CsvLine {
+  std::vector<std::string> headings;
+  std::vector<std::string> cells;
+  bool needs_headings = false;
+
+  void add(std::string_view heading, std::string cell) {
+    if (needs_headings) headings.push_back(csv_text(heading));
+    cells.push_back(std::move(cell));
+  }
+  void add(const std::string& heading, const Resources& amounts) {
+    for (const Resource r : kShown) {
+      add(fmt::format("{}.{}", heading, names_of(r).json), amounts[r] ? std::to_string(amounts.of(r)) : "");
+    }
+  }
+};
+
+void fill(const Audit& audit, const Node& node, const std::vector<std::string_view>& reasons, CsvLine& line) {
+  line.add("node", csv_text(node.name));
+  line.add("pool", csv_text(node.pool.name));
+  line.add("formulas", csv_text(fmt::format("{}", fmt::join(node.formulas, " "))));
+  line.add("findings", csv_text(fmt::format("{}", fmt::join(reasons, " "))));
+  line.add("capacity", node.capacity);
+  line.add("allocatable", node.allocatable);
+  line.add("heldBack", node.held_back());
+  line.add("reserved", node.reserved());
+  line.add("requested", node.requested);
+  if (audit.prices) line.add("monthlyCost", fmt::format("{:.2f}", audit.prices->monthly(node.held_back())));
+  const auto& usage = node.usage;
+  line.add("daemons", usage ? usage->amounts : Resources());
+  line.add("daemons.source", usage ? csv_text(name_of(usage->source)) : "");
+  line.add("daemons.statistic", usage ? csv_text(usage->is_peak() ? "peak" : "instant") : "");
+  line.add("daemons.spanSeconds", usage ? std::to_string(usage->span.count()) : "");
+  const std::vector<Outcome> outcomes = audit.outcomes(node);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const std::string& name = audit.candidates[i].scenario.name();
+    line.add(name + ".change", outcomes[i].change.worst);
+    line.add(name + ".changeAtBest", outcomes[i].change.best);
+    line.add(name + ".rejectedPods", audit.fleet->has_pods ? std::to_string(outcomes[i].rejected.size()) : "");
+  }
+}
+
+}  // namespace
+
+void write_csv(const Audit& audit, const Sink& sink) {
+  auto reasons = audit.reasons_by_node();
+  for (const Node& node : audit.fleet->nodes) {
+    CsvLine line{.needs_headings = &node == audit.fleet->nodes.data()};
+    fill(audit, node, reasons[node.name], line);
+    if (line.needs_headings) sink(fmt::format("{}\r\n", fmt::join(line.headings, ",")));
+    sink(fmt::format("{}\r\n", fmt::join(line.cells, ",")));
+  }
+}
+
+}  // namespace tare::audit

@@ -1,0 +1,109 @@
+#include "audit/dump.h"
+
+#include <fmt/format.h>
+
+#include "reservation/quantity.h"
+
+namespace tare::audit {
+namespace {
+
+void check_quantities(const Json& list, std::string_view field) {
+  if (!list.is_null() && !list.is_object()) throw std::invalid_argument(fmt::format("{} must be a mapping", field));
+  for (const Resource r : kAllocatable) {
+    const Json& value = document::at(list, {names_of(r).kubelet});
+    if (value.is_null()) continue;
+    try {
+      static_cast<void>(
+          reservation::read_amount(r, value.is_string() ? value.get<std::string>() : document::to_text(value)));
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(fmt::format("{}.{} {}", field, names_of(r).kubelet, error.what()));
+    }
+  }
+}
+
+// The items of a list that comes straight from the API server have no kind.
+std::string kind_of(const Json& object) {
+  if (object.contains("kind")) return document::text_at(object, {"kind"});
+  if (document::at(object, {"spec", "containers"}).is_array()) return "Pod";
+  return document::at(object, {"status", "capacity", "cpu"}).is_null() ? "" : "Node";
+}
+
+}  // namespace
+
+const document::Projection& dump_fields() {
+  static const document::Projection kFields{
+      {"kind"},
+      {"metadata", "name"},
+      {"metadata", "namespace"},
+      {"metadata", "uid"},
+      {"metadata", "creationTimestamp"},
+      {"metadata", "labels"},
+      {"metadata", "annotations", kOwnerAnnotation},
+      // Of a Node.
+      {"spec", "taints", "key"},
+      {"status", "capacity"},
+      {"status", "allocatable"},
+      {"status", "addresses"},
+      {"status", "conditions", "lastHeartbeatTime"},
+      // Of a Pod.
+      {"spec", "nodeName"},
+      {"spec", "priority"},
+      {"spec", "overhead"},
+      {"spec", "resources", "requests"},
+      {"spec", "containers", "name"},
+      {"spec", "containers", "resources", "requests"},
+      {"spec", "initContainers", "name"},
+      {"spec", "initContainers", "restartPolicy"},
+      {"spec", "initContainers", "resources", "requests"},
+      {"status", "phase"},
+      {"status", "resize"},
+      {"status", "conditions", "type"},
+      {"status", "conditions", "reason"},
+      {"status", "containerStatuses", "name"},
+      {"status", "containerStatuses", "allocatedResources"},
+      {"status", "containerStatuses", "resources", "requests"},
+      {"status", "initContainerStatuses", "name"},
+      {"status", "initContainerStatuses", "allocatedResources"},
+      {"status", "initContainerStatuses", "resources", "requests"},
+      // Of a NodeReport.
+      {"spec", "policy"},
+      {"status", "nodeUID"},
+      {"status", "reportedAt"},
+      {"status", "state"},
+      {"status", "reason"},
+      {"status", "appliedRevision"},
+      {"status", "observing"},
+      {"status", "current"},
+      {"status", "daemons"},
+      {"status", "restart"},
+  };
+  return kFields;
+}
+
+void add_from_dump(const Json& object, const k8s::Selector& selector, Inventory& inventory) {
+  const std::string kind = kind_of(object);
+  if (kind != "Node" && kind != "Pod" && kind != "NodeReport") return;
+  const std::string name = document::text_at(object, {"metadata", "name"});
+  if (name.empty()) throw std::invalid_argument(fmt::format("the {} that ends here has no metadata.name", kind));
+  try {
+    if (kind == "NodeReport") {
+      inventory.add_report(object);
+    } else if (kind == "Pod") {
+      for (const char* list : {"containers", "initContainers"}) {
+        for (const Json& container : document::items_at(object, {"spec", list})) {
+          check_quantities(document::at(container, {"resources", "requests"}), "resources.requests");
+        }
+      }
+      inventory.add_pod(object);
+    } else if (selector.matches(k8s::LabelSet::of(object))) {
+      check_quantities(document::at(object, {"status", "capacity"}), "status.capacity");
+      check_quantities(document::at(object, {"status", "allocatable"}), "status.allocatable");
+      inventory.add_node(object);
+    }
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(
+        fmt::format("in the {} {:?} that ends here, {}", kind, name.substr(0, 253), error.what()));
+  }
+}
+
+}  // namespace tare::audit

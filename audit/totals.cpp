@@ -1,0 +1,47 @@
+#include "audit/totals.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tare::audit {
+
+Resources room_for_daemons(const Node& node) { return node.split ? node.reserved() : node.held_back(); }
+
+void Totals::add(const Node& node, const std::vector<Outcome>& outcomes) {
+  ++nodes;
+  audit::add(capacity, node.capacity);
+  audit::add(allocatable, node.allocatable);
+  audit::add(held_back, node.held_back());
+  audit::add(requested, node.requested);
+  ++formulas[fmt::format("{}", fmt::join(node.formulas, " or "))];
+
+  trials.resize(outcomes.size());
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    trials[i].change += outcomes[i].change;
+    trials[i].selected += outcomes[i].policies.size() == 1 ? 1 : 0;
+    trials[i].refused += outcomes[i].refusals.empty() ? 0 : 1;
+    trials[i].rejected_pods += outcomes[i].rejected.size();
+  }
+
+  if (!node.usage) return;
+  ++measured;
+  Evidence& kind = evidence[{node.usage->source, node.usage->is_peak()}];
+  kind = {kind.nodes + 1, std::min(kind.shortest, node.usage->span), std::max(kind.longest, node.usage->span)};
+  for (const Resource r : kShown) {
+    if (!node.usage->amounts[r]) continue;
+    const auto add_amount = [r](Resources& sum, std::int64_t amount) {
+      Resources more;
+      more[r] = std::max<std::int64_t>(amount, 0);
+      audit::add(sum, more);
+    };
+    const std::int64_t has = room_for_daemons(node).of(r);
+    const std::int64_t uses = node.usage->amounts.of(r);
+    add_amount(room, has);
+    add_amount(used, uses);
+    add_amount(unused, has - uses);
+    add_amount(shortfall, uses - has);
+  }
+}
+
+}  // namespace tare::audit

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "audit/scenario.h"
+
+namespace tare::audit {
+
+/// What a node's daemons may use: its reservations, or where the split is unknown, all that it holds back.
+[[nodiscard]] Resources room_for_daemons(const Node& node);
+
+/// One scenario over several nodes.
+struct Trial {
+  Change change;
+  std::size_t selected = 0;
+  std::size_t refused = 0;  ///< nodes, at the worst end
+  std::size_t rejected_pods = 0;
+};
+
+/// The nodes that one source measured in one way, and the range of their spans.
+struct Evidence {
+  std::size_t nodes = 0;
+  Seconds shortest = Seconds::max();
+  Seconds longest{};
+};
+
+/// The sum of a pool's nodes, or of all.
+struct Totals {
+  std::size_t nodes = 0;
+  Resources capacity;
+  Resources allocatable;
+  Resources held_back;
+  Resources requested;
+  std::map<std::string, std::size_t> formulas;  ///< nodes, by the presets that they match; "" for none
+
+  // Of the measured nodes only.
+  std::size_t measured = 0;
+  Resources room;
+  Resources used;
+  Resources unused;
+  Resources shortfall;
+  std::map<std::pair<Source, bool>, Evidence> evidence;  ///< by source, and whether the figure is a peak
+
+  std::vector<Trial> trials;  ///< by scenario
+
+  void add(const Node& node, const std::vector<Outcome>& outcomes);
+};
+
+}  // namespace tare::audit

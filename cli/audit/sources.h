@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "audit/inventory.h"
+#include "cli/audit/prometheus.h"
+#include "cli/options.h"
+#include "k8s/client/client.h"
+
+/// Where an audit's facts come from. Each `measure` fills in the nodes that have no use yet, so the best source goes
+/// first; what it could not read goes into `notes`.
+namespace tare::cli {
+
+using Notes = std::vector<std::string>;
+
+/// Streams options.audit.from.
+[[nodiscard]] audit::Fleet read_dump(const Options& options);
+
+void measure_by_prometheus(Prometheus& prometheus, Seconds window, std::vector<audit::Node>& nodes, Notes& notes);
+void measure_by_kubelets(k8s::Client& client, std::vector<audit::Node>& nodes, Notes& notes);
+void measure_by_metrics_api(k8s::Client& client, std::vector<audit::Node>& nodes, Notes& notes);
+
+}  // namespace tare::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "audit/audit.h"
+
+namespace tare::cli {
+
+/// The verdict, the pools, each policy's effect, and last the findings.
+[[nodiscard]] std::string audit_table(const audit::Audit& audit);
+
+}  // namespace tare::cli

@@ -1,0 +1,265 @@
+"""`tare audit` on a dump: its figures, findings and formats."""
+
+import csv
+import io
+import json
+import os
+import pty
+import shlex
+import subprocess
+
+import pytest
+
+from harness import dumps, objects
+from harness.tools import GI, MI, TARE, tare, tare_json
+
+
+@pytest.fixture
+def audit():
+    def run(items, *flags):
+        return tare_json("audit", "--from=-", *flags, input=dumps.text(items))
+
+    return run
+
+
+def by_name(rows, key="name"):
+    return {row[key]: row for row in rows}
+
+
+def found(result):
+    return [
+        (each["reason"], each["pool"], each["nodes"]) for each in result["findings"] if each["reason"] != "UseUnknown"
+    ]
+
+
+def test_it_sums_what_each_pool_holds_back_in_amount_percent_and_money(audit):
+    large = dumps.node("c", "large", 64, 256 * GI, 1000, 8 * GI)
+    large["status"]["capacity"]["hugepages-1Gi"] = "4Gi"
+    items = [
+        dumps.node("a", "small"),
+        dumps.node("b", "small"),
+        large,
+        dumps.node("w", "small", **{"kubernetes.io/os": "windows"}),
+    ]
+    result = audit(items, "--cpu-price=0.04", "--memory-price=0.005")
+    pools = by_name(result["pools"])
+    assert pools["small"]["heldBack"] == {"cpuMillis": 220, "memoryBytes": 3130 * MI}
+    assert pools["large"]["heldBackPercent"] == {"cpu": 1.56, "memory": 1.56}
+    assert pools["large"]["monthlyCost"] == pytest.approx(730 * (0.04 + 4 * 0.005))
+    assert (result["total"]["nodes"], result["leftOut"]) == (3, {"windows": 1})
+    assert "monthlyCost" not in audit(items)["total"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "selector"),
+    [
+        *(
+            ({key: "x"}, f"{key}=x")
+            for key in [
+                "eks.amazonaws.com/nodegroup",
+                "karpenter.sh/nodepool",
+                "cloud.google.com/gke-nodepool",
+                "kubernetes.azure.com/agentpool",
+                "kops.k8s.io/instancegroup",
+                "worker.gardener.cloud/pool",
+            ]
+        ),
+        ({"node-role.kubernetes.io/worker": "", "node-role.kubernetes.io/x": ""}, "node-role.kubernetes.io/x"),
+        ({}, ""),
+    ],
+)
+def test_it_finds_pools_from_well_known_labels(audit, labels, selector):
+    node = objects.node("a", **labels)
+    node["metadata"]["annotations"] = {} if labels else {"cluster.x-k8s.io/owner-name": "x"}
+    assert [(pool["name"], pool["selector"]) for pool in audit([node])["pools"]] == [("x", selector)]
+
+
+@pytest.mark.parametrize("preset", tare_json("policies"), ids=lambda each: each["name"])
+def test_it_recognises_a_vendors_formula_though_memtotal_is_below_the_nominal_size(audit, preset):
+    total = 64 * GI - 1300 * MI
+    is_nominal = "vendor-memory: nominal" in tare("policies", preset["name"]).stdout
+    machine = ["--cpus=16", f"--memory={64 * GI if is_nominal else total}", "--max-pods=110"]
+    plan = tare_json("plan", "--policy", preset["name"], *machine)
+    cpu, memory = (plan["capacity"][key] - plan["allocatable"][key] for key in ("cpuMillis", "memoryBytes"))
+    exact, other = audit(
+        [dumps.node("a", "x", 16, total, cpu, memory), dumps.node("b", "y", 16, total, cpu + 7, memory)]
+    )["nodes"]
+    assert preset["name"] in exact["formulas"] and other["formulas"] == []
+
+
+def test_findings_come_in_order_of_importance_each_with_a_command_that_parses(audit):
+    items = [dumps.node(f"ok-{i}", "web") for i in range(3)]
+    items += [dumps.node("larger", "web", 32, 64 * GI, 150), dumps.node("odd", "web", held_memory=3 * GI)]
+    items += [dumps.node("bare", "batch", held_cpu=0, held_memory=100 * MI)]
+    items += [dumps.report("ok-0", 1465 * MI, 2 * GI), dumps.report("ok-1", 1465 * MI, 500 * MI, cpu_peak=200)]
+    result = audit(items)
+    assert found(result) == [
+        ("ReservesNothing", "batch", ["bare"]),
+        ("ReservesTooLittleMemory", "web", ["ok-0"]),
+        ("ReservesTooLittleCpu", "web", ["ok-1"]),
+        ("DiffersFromPool", "web", ["odd"]),
+        ("MostlyUnused", "web", ["ok-1"]),
+    ]
+    assert "2Gi against 1.43Gi (NodeReport, peak over 7d0h)" in result["findings"][1]["message"]
+    assert result["findings"][3]["next"] == f"tare top --policy eks -l {dumps.POOL}=web"
+    for each in result["findings"]:
+        done = tare(*shlex.split(each["next"])[1:], status=None, env={"KUBECONFIG": "/dev/null"}, input="")
+        assert "see --help" not in done.stderr
+
+
+def test_a_pool_with_no_formula_is_compared_size_by_size(audit):
+    items = [dumps.node(f"s{i}", "x", memory=32 * GI - i * MI, held_memory=2 * GI + i * MI) for i in range(3)]
+    items += [dumps.node("large", "x", 64, 256 * GI, 500, 9 * GI), dumps.node("odd", "x", held_memory=GI)]
+    assert found(audit(items)) == [("DiffersFromPool", "x", ["odd"])]
+
+
+def test_it_says_what_each_policy_frees_and_which_pods_a_kubelet_would_reject(audit, tmp_path):
+    file = tmp_path / "mine.json"
+    file.write_text(json.dumps(objects.policy("mine", kubeReserved={"memory": "4Gi"})))
+    finished = dumps.pod("finished", "a", memory="30Gi") | {"status": {"phase": "Succeeded"}}
+    critical = dumps.pod("critical", "a", 9, memory="1Gi")
+    critical["spec"]["priority"] = 2_000_001_000
+    pods = [
+        dumps.pod("new", "a", 3, memory="2Gi"),
+        dumps.pod("old", "a", 1, memory="26Gi"),
+        dumps.pod("tiny", "a", 4, memory="1Mi"),
+    ]
+    result = audit([*pods, finished, critical, dumps.node("a", "web")], "--policy", file)
+    trials = by_name(result["nodes"][0]["whatIf"], "policy")
+    assert (
+        trials["mine"]["change"]
+        == trials["mine"]["changeAtBest"]
+        == {"cpuMillis": 0, "memoryBytes": 1465 * MI - 4 * GI}
+    )
+    assert trials["mine"]["rejectedPods"] == ["shop/new"]
+    assert trials["eks"]["change"] == {"cpuMillis": 0, "memoryBytes": 0}
+    plan = tare_json("plan", "--policy=vke", "--cpus=16", "--memory=32Gi")
+    assert trials["vke"]["change"]["memoryBytes"] == plan["allocatable"]["memoryBytes"] - (32 * GI - 1565 * MI)
+    assert found(result) == [("PodsWouldNotFit", "web", ["a"])] and "shop/new" in result["findings"][0]["message"]
+
+
+def test_policies_for_different_pools_are_also_tried_together(audit, tmp_path):
+    flags = []
+    for pool in ("x", "y"):
+        (tmp_path / pool).write_text(
+            json.dumps(objects.policy(pool, preset="vke", nodeSelector={"matchLabels": {dumps.POOL: pool}}))
+        )
+        flags += ["--policy", tmp_path / pool]
+    trials = audit([dumps.node("a", "x"), dumps.node("b", "y")], *flags)["total"]["whatIf"]
+    assert [(each["policy"], each["selectedNodes"]) for each in trials[:3]] == [("x", 1), ("y", 1), ("all together", 2)]
+
+
+@pytest.mark.parametrize(("heartbeat", "is_used"), [("2026-01-08T00:05:00Z", True), ("2026-01-09T00:00:00Z", False)])
+def test_a_report_counts_if_it_was_fresh_when_the_dump_was_made(audit, heartbeat, is_used):
+    node = dumps.node("a", "x")
+    node["status"]["conditions"][0]["lastHeartbeatTime"] = heartbeat
+    assert ("daemons" in audit([node, dumps.report("a", GI, GI)])["nodes"][0]) == is_used
+
+
+def test_without_pods_it_does_not_say_that_they_fit(audit):
+    result = audit([dumps.node("a", "x")])
+    assert "rejectedPods" not in result["total"]["whatIf"][0] and "no running Pods" in " ".join(result["notes"])
+
+
+@pytest.mark.parametrize(
+    ("severity", "held", "status"), [("critical", 0, 3), ("warning", 0, 3), ("warning", GI, 0), ("info", GI, 3)]
+)
+def test_fail_on_sets_the_exit_status(severity, held, status):
+    text = dumps.text([dumps.node("a", "x", held_memory=held)])
+    assert "Findings" in tare("audit", "--from=-", "--fail-on", severity, input=text, status=status).stdout
+
+
+ITEMS = [dumps.node("a", "x"), dumps.pod("p", "a", memory="1Gi"), dumps.node("b", "y", held_memory=0)]
+ORDINARY = {
+    "crlf and a bom": ("\ufeff" + dumps.text(ITEMS).replace("\n", "\r\n")).encode(),
+    "utf-16": dumps.text(ITEMS).encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + dumps.text(ITEMS)).encode("utf-16-be"),
+    "pods first": dumps.text(ITEMS[::-1]).encode(),
+    "two overlapping dumps": (dumps.text(ITEMS[:2]) + dumps.text(ITEMS)).encode(),
+    "one object a line": "\n".join(map(json.dumps, ITEMS)).encode(),
+    "an array": json.dumps(ITEMS).encode(),
+    "with no kinds": dumps.text([{k: v for k, v in each.items() if k != "kind"} for each in ITEMS]).encode(),
+    "among other kinds": dumps.text([objects.workload("Deployment", "d", "c"), *ITEMS]).encode(),
+}
+
+
+@pytest.mark.parametrize("form", ORDINARY)
+def test_ordinary_dumps_read_as_clean_ones(audit, form, tmp_path):
+    (tmp_path / "dump").write_bytes(ORDINARY[form])
+    assert tare_json("audit", "--from", tmp_path / "dump")["nodes"] == audit(ITEMS)["nodes"]
+
+
+def test_no_value_is_lost_where_one_read_ends_and_the_next_begins(audit):
+    items = [dumps.node(f"{'n' * 200}-{i}", "p" * 60) for i in range(1500)]
+    result = audit(items)
+    assert [node["name"] for node in result["nodes"]] == sorted(item["metadata"]["name"] for item in items)
+    assert [(pool["name"], pool["formulas"]) for pool in result["pools"]] == [("p" * 60, {"eks": 1500})]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "no JSON"),
+        ("apiVersion: v1\nitems: []\n", "-o json"),
+        (dumps.text(ITEMS)[:-200], "cut short"),
+        (dumps.text(ITEMS).replace('"items": [', '"items": [,'), "standard input:3: not valid JSON"),
+        (dumps.text(ITEMS).replace('"1Gi"', '"1GB"'), 'Pod "p" that ends here, resources.requests.memory "1GB"'),
+        (dumps.text(ITEMS).replace('"name": "a"', '"name": 7'), "no metadata.name"),
+        (dumps.text(ITEMS[1:2]), "nothing to audit"),
+        ('{"items": [1]}', "expected an object"),
+        ('{"a":' * 100_000, "64 levels"),
+        ('{"kind": "' + "x" * 5 * MI, "4 MiB"),
+        ('{"status": {"addresses": [' + "{}," * MI, "4 MiB"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_bad_dump_is_refused_with_its_place_and_cause(text, words):
+    done = tare("audit", "--from=-", input=text, status=2)
+    assert words in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--cpu-price=1", "--memory-price"),
+        ("--cpu-price=nan --memory-price=1", "not a price"),
+        ("--cpu-price=0,03 --memory-price=1", "not a price"),
+        ("-l 'a in b'", "character 6"),
+        ("-l a=none", "No node matches"),
+        ("--prometheus localhost:9090", "http(s)://"),
+        ("--prometheus http://me:secret@localhost", "no user or password"),
+        ("--prometheus http://localhost --prometheus-window=1s", "at least 1m"),
+        ("--kubelet-stats", "--from"),
+    ],
+)
+def test_refuses_bad_flags(flags, words):
+    assert words in tare("audit", "--from=-", *shlex.split(flags), input=dumps.text(ITEMS), status=2).stderr
+
+
+def test_names_stay_text_in_a_spreadsheet_a_terminal_and_a_shell():
+    pools = ['=HYPERLINK("x")', "+1", "@a", " -1", "007", "1e5", 'a,"b"\nc', "\x1b[2J$(id)"]
+    text = dumps.text([dumps.node(f"10.0.0.{i}", pool, held_memory=0) for i, pool in enumerate(pools)])
+    rows = list(csv.DictReader(io.StringIO(tare("audit", "--from=-", "-o", "csv", input=text).stdout)))
+    assert [row["pool"] for row in rows] == [*(f"'{pool}" for pool in pools[:6]), pools[6], "\\x1b[2J$(id)"]
+    assert (rows[0]["node"], rows[0]["heldBack.cpuMillis"], rows[0]["findings"]) == (
+        "10.0.0.0",
+        "110",
+        "ReservesNothing",
+    )
+    table = tare("audit", "--from=-", input=text).stdout
+    assert "\x1b" not in table and "\nc" not in table.replace("\ncritical", "")
+    commands = [shlex.split(each["next"]) for each in tare_json("audit", "--from=-", input=text)["findings"][:-1]]
+    assert {words[-1] for words in commands} == {f"{dumps.POOL}={pool}" for pool in pools}
+
+
+def test_only_a_terminal_gets_a_progress_line():
+    ours, theirs = pty.openpty()
+    text = dumps.text(ITEMS)
+    subprocess.run(
+        [TARE, "audit", "--from=-"], input=text.encode(), stdout=subprocess.DEVNULL, stderr=theirs, env={}, check=True
+    )
+    shown = b""
+    while not shown.endswith(b"input\r\x1b[K"):
+        shown += os.read(ours, 4096)
+    assert b"read 0 MiB" in shown
+    assert not tare("audit", "--from=-", input=text).stderr
