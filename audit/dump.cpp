@@ -21,6 +21,29 @@ void check_quantities(const Json& list, std::string_view field) {
   }
 }
 
+void check_time(const Json& value, std::string_view field) {
+  if (value.is_null() || k8s::parse_time(document::text_at(value, {})) != Time()) return;
+  throw std::invalid_argument(fmt::format("{} is not a time such as 2026-01-31T12:00:00Z", field));
+}
+
+void check_amounts(const Json& amounts, std::string_view field) {
+  for (const Resource r : kResources) {
+    const Json& value = document::at(amounts, {names_of(r).json});
+    if (value.is_null() || value.is_number_unsigned() || (value.is_number_integer() && value >= 0)) continue;
+    throw std::invalid_argument(fmt::format("{}.{} must be a whole number", field, names_of(r).json));
+  }
+}
+
+void check_report(const Json& status) {
+  check_time(document::at(status, {"reportedAt"}), "status.reportedAt");
+  check_time(document::at(status, {"daemons", "observedSince"}), "status.daemons.observedSince");
+  check_amounts(document::at(status, {"daemons", "peak"}), "status.daemons.peak");
+  for (const auto group : reservation::kGroups) {
+    const std::string_view field = names_of(group).field;
+    check_amounts(document::at(status, {"current", field}), fmt::format("status.current.{}", field));
+  }
+}
+
 // The items of a list that comes straight from the API server have no kind.
 std::string kind_of(const Json& object) {
   if (object.contains("kind")) return document::text_at(object, {"kind"});
@@ -80,13 +103,14 @@ const document::Projection& dump_fields() {
   return kFields;
 }
 
-void add_from_dump(const Json& object, const k8s::Selector& selector, Inventory& inventory) {
+std::string add_from_dump(const Json& object, const k8s::Selector& selector, Inventory& inventory) {
   const std::string kind = kind_of(object);
-  if (kind != "Node" && kind != "Pod" && kind != "NodeReport") return;
+  if (kind != "Node" && kind != "Pod" && kind != "NodeReport") return kind.ends_with("List") ? "" : kind;
   const std::string name = document::text_at(object, {"metadata", "name"});
   if (name.empty()) throw std::invalid_argument(fmt::format("the {} that ends here has no metadata.name", kind));
   try {
     if (kind == "NodeReport") {
+      check_report(document::at(object, {"status"}));
       inventory.add_report(object);
     } else if (kind == "Pod") {
       for (const char* list : {"containers", "initContainers"}) {
@@ -104,6 +128,7 @@ void add_from_dump(const Json& object, const k8s::Selector& selector, Inventory&
     throw std::invalid_argument(
         fmt::format("in the {} {:?} that ends here, {}", kind, name.substr(0, 253), error.what()));
   }
+  return "";
 }
 
 }  // namespace tare::audit

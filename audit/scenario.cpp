@@ -33,8 +33,14 @@ void keep_other_keys(const Node& node, const Keys& set, Resource r, Ends& ends) 
   if (kept.empty()) return;
   if (!node.split) {
     const std::int64_t held = node.held_back().of(r);
-    (ends.worst.*part_of(kept.back()))[r] = held;
-    (ends.best.*part_of(kept.back()))[r] = kept.size() == parts ? held : 0;
+    // maxReservedPercent limits a disk's threshold by itself, and that is the default tenth nearly everywhere.
+    const bool has_tenth = r == Resource::Storage && kept.size() > 1 && kept.back() == Group::Eviction;
+    const std::int64_t threshold = has_tenth ? std::min(held, node.capacity.of(r) / 10) : 0;
+    for (Accounts* end : {&ends.worst, &ends.best}) {
+      if (end == &ends.best && kept.size() < parts) continue;
+      (end->*part_of(kept.front()))[r] = held - threshold;
+      if (has_tenth) end->eviction[r] = threshold;
+    }
     return;
   }
   for (const Group group : kept) {

@@ -63,14 +63,20 @@ def full_pod(index: int) -> dict[str, Any]:
     """A Deployment's running pod with a sidecar, about as large as kubectl prints one."""
     name, stamp = f"checkout-service-6d4b75cb6d-{index:06}", "2026-01-01T00:00:00Z"
     resources = {"requests": {"cpu": "50m", "memory": f"{100 + index % 128}Mi"}, "limits": {"memory": "512Mi"}}
-    image = {"image": "example.com/team/checkout:v1.42.0", "resources": resources}
-    mounts = {"volumeMounts": [{"name": "token", "mountPath": "/var/run/secrets/token", "readOnly": True}]}
-    settings = {
+    image: dict[str, Any] = {"image": "example.com/team/checkout:v1.42.0", "resources": resources}
+    mounts: dict[str, Any] = {
+        "volumeMounts": [{"name": "token", "mountPath": "/var/run/secrets/token", "readOnly": True}]
+    }
+    settings: dict[str, Any] = {
         "env": [{"name": f"SETTING_{i}", "value": f"value-{i}"} for i in range(4)],
         "ports": [{"containerPort": 8080, "protocol": "TCP"}],
         "imagePullPolicy": "IfNotPresent",
     }
-    running = {"containerID": f"containerd://{index:064x}", "ready": True, "state": {"running": {"startedAt": stamp}}}
+    running: dict[str, Any] = {
+        "containerID": f"containerd://{index:064x}",
+        "ready": True,
+        "state": {"running": {"startedAt": stamp}},
+    }
     conditions = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"]
     pod = dumps.pod(name, f"ip-10-0-{index // PODS_A_NODE}.region.compute.internal")
     pod["metadata"] |= {
@@ -96,11 +102,24 @@ def full_pod(index: int) -> dict[str, Any]:
     return pod
 
 
+def as_item(item: dict[str, Any]) -> str:
+    return textwrap.indent(json.dumps(item, indent=4, sort_keys=True), " " * 8)
+
+
+def pod_items(count: int) -> Iterator[str]:
+    """Python takes minutes to indent so many, so these are copies of a few, with other names and nodes."""
+    texts = [as_item(full_pod(index)) for index in range(128)]
+    for index in range(count):
+        first = index % len(texts)
+        text = texts[first].replace(f"-{first:06}", f"-{index:06}")
+        yield text.replace(f"-{first // PODS_A_NODE}.region", f"-{index // PODS_A_NODE}.region")
+
+
 def write_dump(file: Path, nodes: int) -> None:
     with file.open("w") as out:
         out.write('{\n    "apiVersion": "v1",\n    "items": [')
-        for i, item in enumerate(chain(map(full_node, range(nodes)), map(full_pod, range(nodes * PODS_A_NODE)))):
-            out.write((",\n" if i else "\n") + textwrap.indent(json.dumps(item, indent=4, sort_keys=True), " " * 8))
+        for i, item in enumerate(chain(map(as_item, map(full_node, range(nodes))), pod_items(nodes * PODS_A_NODE))):
+            out.write((",\n" if i else "\n") + item)
         out.write('\n    ],\n    "kind": "List"\n}\n')
 
 

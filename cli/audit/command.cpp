@@ -81,7 +81,7 @@ audit::Fleet gather(const Options& options, audit::Question& question) {
   } else {
     question.origin =
         options.audit.from == "-" ? "a dump" : options.audit.from.substr(options.audit.from.rfind('/') + 1);
-    read.fleet = read_dump(options);
+    read.fleet = read_dump(options, question.notes);
   }
   audit::Fleet& fleet = read.fleet;
   if (fleet.nodes.empty()) {

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <set>
 
 #include "audit/selector.h"
 #include "cli/audit/sources.h"
@@ -26,7 +27,7 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian) {
 
 }  // namespace
 
-audit::Fleet read_dump(const Options& options) {
+audit::Fleet read_dump(const Options& options, Notes& notes) {
   const std::string& path = options.audit.from;
   const std::string source = path == "-" ? "standard input" : path;
   const auto refuse = [&] {
@@ -39,8 +40,11 @@ audit::Fleet read_dump(const Options& options) {
   if (file == nullptr) refuse();
 
   audit::Inventory inventory;
-  document::ObjectStream stream(audit::dump_fields(), source,
-                                [&](const Json& object) { audit::add_from_dump(object, selector, inventory); });
+  std::set<std::string> other_kinds;
+  document::ObjectStream stream(audit::dump_fields(), source, [&](const Json& object) {
+    const std::string kind = audit::add_from_dump(object, selector, inventory);
+    if (!kind.empty() && other_kinds.size() < 100) other_kinds.insert(fmt::format("{:?}", kind.substr(0, 63)));
+  });
   Progress progress;
   std::string buffer(256 * kKi, 0);
   std::string mark;
@@ -57,6 +61,10 @@ audit::Fleet read_dump(const Options& options) {
   }
   if (std::ferror(file) != 0) refuse();
   stream.finish();
+  if (!other_kinds.empty()) {
+    notes.push_back(fmt::format("Passed over objects of other kinds: {}.",
+                                audit::first_few({other_kinds.begin(), other_kinds.end()})));
+  }
   return std::move(inventory).finish(std::nullopt, options.group_by);
 }
 

@@ -15,7 +15,7 @@ namespace tare::cli {
 using Notes = std::vector<std::string>;
 
 /// Streams options.audit.from.
-[[nodiscard]] audit::Fleet read_dump(const Options& options);
+[[nodiscard]] audit::Fleet read_dump(const Options& options, Notes& notes);
 
 void measure_by_prometheus(Prometheus& prometheus, Seconds window, std::vector<audit::Node>& nodes, Notes& notes);
 void measure_by_kubelets(k8s::Client& client, std::vector<audit::Node>& nodes, Notes& notes);

@@ -138,6 +138,14 @@ def test_it_says_what_each_policy_frees_and_which_pods_a_kubelet_would_reject(au
     assert found(result) == [("PodsWouldNotFit", "web", ["a"])] and "shop/new" in result["findings"][0]["message"]
 
 
+def test_a_disk_of_which_half_is_held_back_as_on_gke_is_no_cause_for_refusal(audit):
+    node = dumps.node("a", "x", held_memory=2 * GI)
+    node["status"]["capacity"]["ephemeral-storage"] = "94Gi"
+    node["status"]["allocatable"]["ephemeral-storage"] = "44Gi"
+    trial = audit([node], "--policy=vke")["nodes"][0]["whatIf"][0]
+    assert "refusals" not in trial and trial["change"]["storageBytes"] == 0
+
+
 def test_policies_for_different_pools_are_also_tried_together(audit, tmp_path):
     flags = []
     for pool in ("x", "y"):
@@ -189,6 +197,10 @@ def test_ordinary_dumps_read_as_clean_ones(audit, form, tmp_path):
     assert tare_json("audit", "--from", tmp_path / "dump")["nodes"] == audit(ITEMS)["nodes"]
 
 
+def test_it_names_the_kinds_that_it_passes_over(audit):
+    assert 'other kinds: "node".' in " ".join(audit([*ITEMS, ITEMS[0] | {"kind": "node"}])["notes"])
+
+
 def test_no_value_is_lost_where_one_read_ends_and_the_next_begins(audit):
     items = [dumps.node(f"{'n' * 200}-{i}", "p" * 60) for i in range(1500)]
     result = audit(items)
@@ -206,6 +218,8 @@ def test_no_value_is_lost_where_one_read_ends_and_the_next_begins(audit):
         (dumps.text(ITEMS).replace('"1Gi"', '"1GB"'), 'Pod "p" that ends here, resources.requests.memory "1GB"'),
         (dumps.text(ITEMS).replace('"name": "a"', '"name": 7'), "no metadata.name"),
         (dumps.text(ITEMS[1:2]), "nothing to audit"),
+        (dumps.text([dumps.report("a", GI, 1.5)]), "status.daemons.peak.memoryBytes must be a whole number"),
+        (dumps.text([dumps.report("a", GI, GI)]).replace("01-01T", "01/01 "), "observedSince is not a time"),
         ('{"items": [1]}', "expected an object"),
         ('{"a":' * 100_000, "64 levels"),
         ('{"kind": "' + "x" * 5 * MI, "4 MiB"),
