@@ -18,10 +18,11 @@ from harness.cluster import Cluster
 from harness.tools import GI, K8S, MI, TARE
 
 PODS_A_NODE = 30
-LIVE_NODES = 500
+LIVE_NODES = 200
 # Each node's requested memory, in Mi.
-SUM = """reduce (.items[] | select(.kind == "Pod") | .spec) as $pod ({};
-    .[$pod.nodeName] += ([$pod.containers[].resources.requests.memory | rtrimstr("Mi") | tonumber] | add))"""
+SUM = """[.items[] | select(.kind == "Pod") | .spec
+    | [.nodeName, ([.containers[].resources.requests.memory | rtrimstr("Mi") | tonumber] | add)]]
+    | group_by(.[0]) | map({key: .[0][0], value: (map(.[1]) | add)}) | from_entries"""
 
 
 @dataclass
@@ -86,7 +87,7 @@ def full_pod(index: int) -> dict[str, Any]:
     }
     pod["spec"] |= {
         "containers": [{"name": each, **image, **mounts, **settings} for each in ("main", "proxy")],
-        "volumes": [{"name": "token", "projected": {"sources": [{"serviceAccountToken": {"path": "token"}}]}}],
+        "volumes": [{"name": "token", "projected": {"sources": [{"configMap": {"name": "kube-root-ca.crt"}}]}}],
         "tolerations": [
             {"key": f"node.kubernetes.io/{key}", "operator": "Exists"} for key in ("not-ready", "unreachable")
         ],
