@@ -146,9 +146,9 @@ TEST(Plan, HoldsTheFiguresDerivedFromVendorsRules) {
 TEST(Plan, PartsAddUpToCapacityAndSurviveTheTripToANode) {
   std::vector<reservation::Policy> policies;
   for (const auto name : reservation::preset_names()) policies.push_back(preset(name));
-  ASSERT_EQ(policies.size(), 10U);
+  ASSERT_EQ(policies.size(), 11U);
   EXPECT_TRUE(rc::check([&] {
-    const reservation::Policy& policy = policies.at(any(0, 9));
+    const reservation::Policy& policy = policies.at(any(0, 10));
     reservation::Machine machine{amounts({any(1, 512) * 1000}, {any(4 * kGi, 8192 * kGi)}), {any(0, 1) * kGi}};
     machine.capacity[Resource::Pid] = any(32768, 4194304);
     machine.capacity[Resource::Storage] = any(20 * kGi, 4096 * kGi);
@@ -167,6 +167,16 @@ TEST(Plan, LetsAFixedValueWinForItsOneKey) {
       plan_on(custom("{preset: vke, kubeReserved: {cpu: 0.5}, systemReserved: {memory: 5%}}"), 112, 448 * kGi);
   EXPECT_EQ(plan.own[Group::Kube], (reservation::Values{{"cpu", "500m"}, {"memory", "8048Mi"}, {"pid", "1000"}}));
   EXPECT_EQ(plan.own[Group::System].at("memory"), "22937Mi");
+}
+
+TEST(Plan, ReadsASteppedValueInAnySpacingAndOnlyFromSmallToLarge) {
+  const auto spelled = [](std::string_view text) {
+    return reservation::normalise_value(Group::Eviction, Resource::Memory, text);
+  };
+  EXPECT_EQ(spelled("1024Mi;2Gi  above 8192Mi ; 3Gi from 32Gi"), "1Gi; 2Gi above 8Gi; 3Gi from 32Gi");
+  EXPECT_EQ(spelled("200Mi+100Mi per 32Gi"), "200Mi + 100Mi per 32Gi");
+  EXPECT_THAT(complaint([&] { spelled("1Gi; 3Gi from 32Gi; 2Gi above 8Gi"); }), HasSubstr("small to large"));
+  EXPECT_THAT(complaint([&] { spelled("1Gi;"); }), HasSubstr("not of the form"));
 }
 
 TEST(Plan, AppliesBoundsThenTheSplitThenRounding) {
