@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tare VERSION 0.1.0 LANGUAGES CXX)
+project(tare VERSION 0.2.0 LANGUAGES CXX)
 
 option(TARE_TESTS "Build the unit tests" OFF)
 option(TARE_SANITIZE "Build with ASan and UBSan" OFF)

@@ -230,7 +230,7 @@ spec:
                 preset:
                   description: A vendor's rules to start from; see `tare policies`.
                   type: string
-                  enum: [ack, ack-legacy, aks, aks-legacy, eks, gke, gke-1.37, openshift, openshift-4.21, vke]
+                  enum: [ack, ack-legacy, aks, aks-hardened, aks-legacy, eks, gke, gke-1.37, openshift, openshift-4.21, vke]
                 cpu:
                   description: base + perPod x maxPods + the tiers, then the bounds, the split and the rounding. Replaces the preset's rule.
                   type: object

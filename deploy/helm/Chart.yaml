@@ -2,6 +2,6 @@ apiVersion: v2
 name: tare
 description: Computes and safely sets node reservations, and sizes node-filling workloads from what is left.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"

@@ -85,7 +85,7 @@ def test_the_reference_has_every_flag_and_metric_and_links_lead_somewhere():
     reference = "".join(page.read_text() for page in DOCS)
     helps = [tare(command, "--help").stdout for command in COMMANDS]
     helps += [run(BIN / program, "--help").stdout for program in ("tare-agent", "tare-reporter")]
-    sources = "".join(file.read_text() for folder in ("agent", "reporter") for file in (ROOT / folder).glob("*.cpp"))
+    sources = "".join(file.read_text() for folder in ("agent", "reporter") for file in (ROOT / folder).rglob("*.cpp"))
     names = set(re.findall(r"--[a-z][a-z-]+", "".join(helps))) | set(re.findall(r'"(tare_[a-z_]+)"', sources))
     assert len(COMMANDS) > 8 and [name for name in names if name not in reference] == []
     for page in DOCS:

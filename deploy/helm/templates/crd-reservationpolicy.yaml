@@ -140,7 +140,7 @@ spec:
                 preset:
                   description: A vendor's rules to start from; see `tare policies`.
                   type: string
-                  enum: [ack, ack-legacy, aks, aks-legacy, eks, gke, gke-1.37, openshift, openshift-4.21, vke]
+                  enum: [ack, ack-legacy, aks, aks-hardened, aks-legacy, eks, gke, gke-1.37, openshift, openshift-4.21, vke]
                 {{- range $resource, $unit := dict "cpu" "cpu" "memory" "bytes" "pids" "count" "storage" "bytes" }}
                 {{ $resource }}: {{- include "tare.rule" $unit | nindent 18 }}
                 {{- end }}
