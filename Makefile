@@ -51,8 +51,9 @@ test-unit: configure-checked
 test-integration: setup-build setup-lab setup-test package
 	$(PYTEST) tests/integration
 
+# A lab mostly waits, and each file has its own, so two files run at a time.
 test-e2e: setup-build setup-lab setup-test lab-images
-	$(AS_ROOT) $(PYTEST) tests/e2e
+	$(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
 
 test-soak: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) -s tests/soak

@@ -637,7 +637,7 @@ spec:
                   properties:
                     cpu: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
                     ephemeral-storage: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
-                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 320, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) [+] [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) per [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)(; [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) (above|from) [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)){1,8})$'}
                     pid: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
                 systemReserved:
                   description: Fixed amounts, or percentages of the total. Each wins over any rule.
@@ -645,17 +645,19 @@ spec:
                   properties:
                     cpu: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
                     ephemeral-storage: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
-                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    memory: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 320, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) [+] [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) per [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)(; [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) (above|from) [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)){1,8})$'}
                     pid: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
                 evictionHard:
                   description: Hard eviction thresholds. 0% turns a signal off; 0 would stop the kubelet.
                   type: object
                   properties:
                     memory.available:
-                      maxLength: 32
+                      maxLength: 320
                       maximum: 1000000000000000000
                       minimum: 0
-                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$
+                      pattern: ^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)
+                        [+] [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) per [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)|[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)(;
+                        [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T) (above|from) [1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)){1,8})$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"

@@ -24,6 +24,12 @@ metadata:
 { {{- eq . "cpu" | ternary "x-kubernetes-preserve-unknown-fields" "x-kubernetes-int-or-string" }}: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^({{ include "tare.spelling" . }}|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
 {{- end }}
 
+{{/* A fixed amount of memory may also step with the machine's. */}}
+{{- define "tare.fixedMemory" -}}
+{{- $size := `[1-9][0-9]{0,8}(Ki|Mi|Gi|Ti|k|M|G|T)` -}}
+{x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 320, pattern: '^({{ include "tare.spelling" . }}|100%|[0-9]{1,2}(\.[0-9]{1,9})?%|{{ $size }} [+] {{ $size }} per {{ $size }}|{{ $size }}(; {{ $size }} (above|from) {{ $size }}){1,8})$'}
+{{- end }}
+
 {{- define "tare.percent" -}}
 {type: number, minimum: 0, maximum: 100}
 {{- end }}

@@ -156,7 +156,7 @@ spec:
                   type: object
                   properties:
                     {{- range $key, $unit := dict "cpu" "cpu" "memory" "bytes" "pid" "count" "ephemeral-storage" "bytes" }}
-                    {{ $key }}: {{ include "tare.amountOrPercent" $unit }}
+                    {{ $key }}: {{ include (eq $key "memory" | ternary "tare.fixedMemory" "tare.amountOrPercent") $unit }}
                     {{- end }}
                 {{- end }}
                 evictionHard:
@@ -165,7 +165,7 @@ spec:
                   properties:
                     {{- range list "memory.available" "pid.available" "nodefs.available" "nodefs.inodesFree" "imagefs.available" "imagefs.inodesFree" "containerfs.available" "containerfs.inodesFree" }}
                     {{ . }}:
-                      {{- include "tare.amountOrPercent" (or (hasPrefix "pid" .) (hasSuffix "Free" .) | ternary "count" "bytes") | fromYaml | toYaml | nindent 22 }}
+                      {{- include (hasPrefix "memory" . | ternary "tare.fixedMemory" "tare.amountOrPercent") (or (hasPrefix "pid" .) (hasSuffix "Free" .) | ternary "count" "bytes") | fromYaml | toYaml | nindent 22 }}
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
                           message: would stop the kubelet; write 0% to turn the signal off
