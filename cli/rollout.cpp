@@ -46,7 +46,7 @@ bool any_is(const Rollouts& rollouts, RolloutSummary::Phase phase) {
 }
 
 void print_rollout(const std::string& name, const RolloutSummary& summary) {
-  print(fmt::format("{}: {}\n", name, summary.line));
+  print(printable(fmt::format("{}: {}", name, summary.line)) + "\n");
   static_cast<void>(std::fflush(stdout));
 }
 
