@@ -6,6 +6,7 @@
 
 #include "agent/exposition.h"
 #include "host/totals.h"
+#include "kubelet/discover/configuration.h"
 #include "support.h"
 
 namespace tare::test {
@@ -154,8 +155,8 @@ TEST(Daemons, AreEverythingOutsidePodsWithAPeakAndAdvice) {
     tree.put("/sys/fs/cgroup/cpu.stat", fmt::format("usage_usec {}\n", second * 200'000));
     samples.node = meter.sample(agent::Moment(std::chrono::seconds(second)));
   }
-  const agent::Condition condition{.current = reservation::account({amounts({4000}, {16 * kGi})}, {})};
-  const std::string text = agent::render_metrics("n", condition, samples, {});
+  const agent::NodeView view{.current = reservation::account({amounts({4000}, {16 * kGi})}, {})};
+  const std::string text = agent::render_metrics("n", view, samples, {});
   for (const char* line :
        {"daemons_memory_bytes{node=\"n\"} 419430400\n", "daemons_pids{node=\"n\"} 400\n",
         "suggested_reserved_cpu_cores{node=\"n\"} 0.25\n", "suggested_reserved_memory_bytes{node=\"n\"} 1048576000\n",
@@ -230,8 +231,8 @@ TEST(Status, IsNewsOnlyWhenItMatters) {
   EXPECT_EQ(news("{message: b, daemons: {used: {pids: 900}, peak: {memoryBytes: 1090000000}}}"), agent::News::None);
   EXPECT_EQ(news("daemons: {peak: {memoryBytes: 1200000000}}"), agent::News::Usage);
   EXPECT_EQ(news("workloads: [{pods: 2}]"), agent::News::Usage);
-  EXPECT_EQ(news("workloads: []"), agent::News::Standing);
-  EXPECT_EQ(news("state: Drifted"), agent::News::Standing);
+  EXPECT_EQ(news("workloads: []"), agent::News::State);
+  EXPECT_EQ(news("state: Drifted"), agent::News::State);
 }
 
 TEST(Pod, RequestsAreWhatTheKubeletAdmitsItBy) {

@@ -49,11 +49,15 @@ TEST(Verifier, TakesNoLeaseOfTheOldKubeletForTheNewOnes) {
 TEST(Verifier, GivesPodsTimeToBeReportedAndThenTimeForTheirProbes) {
   kubelet::Verifier verifier = verifier_of(Direction::Forward, {{"default/web", "uid", true, seconds(30)}});
   kubelet::Observation seen = kubelet_seen(2, 101);
-  seen.pods = {{.name = "default/web", .uid = "uid", .phase = kubelet::BoundPod::Phase::Running, .ready = true}};
+  kubelet::BoundPod& web = seen.pods->emplace_back();
+  web.name = "default/web";
+  web.uid = "uid";
+  web.phase = kubelet::BoundPod::Phase::Running;
+  web.ready = true;
   EXPECT_EQ(verifier.observe(kubelet_seen(2, 90), seconds(1)), Judgement::Wait);
   EXPECT_EQ(verifier.observe(seen, seconds(20)), Judgement::Wait);
   EXPECT_EQ(kubelet::Verifier(verifier).observe(seen, seconds(23)), Judgement::Good);
-  seen.pods->front().ready = false;
+  web.ready = false;
   EXPECT_EQ(verifier.observe(seen, seconds(85)), Judgement::Wait);
   EXPECT_EQ(verifier.observe(seen, seconds(95)), Judgement::Bad);
   EXPECT_EQ(verifier.doubt(), "not Ready again: default/web");
