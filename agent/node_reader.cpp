@@ -36,6 +36,13 @@ Goal assigned_goal(const api::ReportSpec& spec, const std::optional<kubelet::App
                   {kubelet::Actor::Agent, policy.name, policy.revision, policy.values});
 }
 
+// An observing agent sees only its mounts, so the digest that one agent leaves for the next covers no more than those.
+kubelet::StartInputs mounted_inputs(const kubelet::Facts& facts) {
+  kubelet::StartInputs inputs = facts.inputs;
+  std::erase_if(inputs.files, [&](const auto& each) { return !facts.state.root().exists(each.first); });
+  return inputs;
+}
+
 }  // namespace
 
 kubelet::Manner Assignment::manner() const {
@@ -67,8 +74,8 @@ kubelet::Facts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::
   auto state = kubelet::read_kubelet_state(root_, hints_, journal.own_writes(), is_final ? std::nullopt : kubelet_);
   kubelet_ = state.installation.process;
   kubelet::Facts facts = kubelet::read_facts(std::move(state), std::move(view), loaded_);
-  if (facts.loaded && facts.inputs.digest() == reported_digest_) {
-    for (const auto& [path, file] : facts.inputs.files) facts.loaded->digests[path] = file.digest;
+  if (const auto inputs = mounted_inputs(facts); facts.loaded && inputs.digest() == reported_digest_) {
+    for (const auto& [path, file] : inputs.files) facts.loaded->digests[path] = file.digest;
   }
   kubelet::ask_about_unit(facts, systemd_);
   keep_loaded(facts, is_final);
@@ -96,7 +103,7 @@ std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::Facts&
   if (!facts.view.node || !facts.view.pods) return std::nullopt;
   kubelet::Preflight preflight = kubelet::run_preflight(facts, kubelet::plain_restart(facts.state));
   if (!facts.state.installation.process) preflight.findings.push_back(no_kubelet());
-  if (facts.loaded && preflight.pending.items.empty()) reported_digest_ = facts.inputs.digest();
+  if (facts.loaded && preflight.pending.items.empty()) reported_digest_ = mounted_inputs(facts).digest();
   return to_restart_check(preflight.findings);
 }
 

@@ -66,7 +66,8 @@ Verdict judge_sysctls(const Admission& admission, const BoundPod& pod) {
 Verdict judge_devices(const Admission& admission, const BoundPod& pod) {
   const Checkpoint& devices = admission.checkpoints.devices;
   for (const PodContainer& container : pod.containers) {
-    for (const auto& [resource, count] : container.limits) {
+    for (const auto& limit : container.limits) {
+      const std::string& resource = limit.first;
       if (devices.is_damaged() && !resource.starts_with("hugepages-")) {
         return Rejection{fmt::format("{} is damaged, so their devices are unknown", devices.path),
                          "restart the device plugin, which has it written again"};
