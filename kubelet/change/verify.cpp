@@ -74,7 +74,9 @@ Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
     since_ = elapsed;
     heard_at_.reset();
   }
-  const bool is_steady = current_ && elapsed - since_ >= limits_.settle;
+  // The old files have proven themselves, so a long wait for new ones must not put off the news of a failure.
+  const Duration settle = is_forward ? limits_.settle : std::min(limits_.settle, Limits().settle);
+  const bool is_steady = current_ && elapsed - since_ >= settle;
   const auto of_kubelet = doubt_kubelet(seen, elapsed);
   well_since_ = of_kubelet ? std::nullopt : std::optional(well_since_.value_or(elapsed));
   const auto of_pods = doubt_pods(seen, elapsed);
