@@ -127,7 +127,11 @@ Charge Cgroups::charged(std::string_view path) const {
 
 std::vector<std::string> Cgroups::missing_controllers(std::string_view path) const {
   const auto has = [&](std::string_view cgroup, std::string_view controller) {
-    if (!v2_) return posix::is_folder(folder(controller, cgroup));
+    if (!v2_) {
+      // systemd leaves an empty folder where it could not mount a controller.
+      const std::string place = folder(controller, cgroup);
+      return posix::is_folder(place) && (!cgroup.empty() || !posix::list_folder(place).empty());
+    }
     const std::string list = posix::read_file(folder("", cgroup) + "/cgroup.controllers").value_or("");
     const auto names = posix::split(list, " \n");
     return std::find(names.begin(), names.end(), controller) != names.end();

@@ -94,6 +94,16 @@ def test_what_a_kubelet_needs_only_at_its_start(host, flags, files, cause):
     assert cause in found and found.count("\n") == found.count("KubeletWouldNotStart") == bool(cause)
 
 
+def test_a_controller_that_is_not_mounted_needs_no_cgroup(host):
+    for controller in ("cpu", "cpuacct", "cpuset", "memory"):
+        host.write(f"/sys/fs/cgroup/{controller}/runtime.slice/tasks", "")
+    (host / "/sys/fs/cgroup/hugetlb").mkdir()
+    start(host, "--enforce-node-allocatable=kube-reserved-compressible", "--kube-reserved-cgroup=/runtime")
+    assert findings(host) == ""
+    host.write("/sys/fs/cgroup/hugetlb/tasks", "")
+    assert "/runtime.slice is missing for hugetlb" in findings(host)
+
+
 def test_an_expired_certificate_needs_a_bootstrap_kubeconfig(host):
     stem = host / CLIENT
     run("openssl", "x509", "-in", f"{stem}.crt", "-key", f"{stem}.key", "-days", "0", "-out", f"{stem}.crt")
