@@ -140,6 +140,7 @@ def test_a_rollback_that_does_not_bring_the_kubelet_back_says_so(lab, trap):
 
 
 def test_a_full_disk_that_keeps_the_new_file_there_is_not_called_undone(lab, trap):
+    lab.tare("apply")  # so that the change below raises allocatable
     folder = DROP_IN.rsplit("/", 1)[0]
     lab.sh(f"cp {DROP_IN} /run/old; mount -t tmpfs -o size=16k tmpfs {folder}; cp /run/old {DROP_IN}")
     lab.restart_kubelet()
