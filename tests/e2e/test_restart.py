@@ -159,7 +159,7 @@ def test_the_limits_of_an_enforced_reservation_go_with_it(lab):
     def limits():
         files = "daemons.slice/memory.max daemons.slice/pids.max"
         files += " memory/daemons.slice/memory.limit_in_bytes pids/daemons.slice/pids.max"
-        return lab.sh(f"systemctl daemon-reload; cd /sys/fs/cgroup; cat {files} 2>/dev/null || true").split()
+        return lab.sh(f"cd /sys/fs/cgroup; cat {files} 2>/dev/null || true").split()
 
     lab.write(
         "/etc/systemd/system/daemons.slice",
