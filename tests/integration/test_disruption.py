@@ -50,6 +50,7 @@ def app(api, space):
 
 
 def test_nodes_change_together_only_within_a_budget_but_one_always_may(cluster, api, fleet, reporter, app):
+    before = len(cluster.reporter_requests())
     fleet.join(*"abcdz")
     for name in "abc":
         app.run(f"web-{name}", name)
@@ -63,7 +64,7 @@ def test_nodes_change_together_only_within_a_budget_but_one_always_may(cluster, 
     fleet.wait_for_grants("a", "b", "d")
     fleet.answer("a", "InSync")
     fleet.wait_for_grants("b", "c", "d")
-    asked = [(verb, uri) for verb, uri in cluster.reporter_requests() if uri.startswith("/api/v1/pods")]
+    asked = [(verb, uri) for verb, uri in cluster.reporter_requests()[before:] if uri.startswith("/api/v1/pods")]
     assert asked and all(verb == "list" and "fieldSelector=spec.nodeName%3D" in uri for verb, uri in asked)
 
 
