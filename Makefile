@@ -92,7 +92,7 @@ fuzz: setup-build setup-fuzz
 	tests/fuzz/run build/fuzz $(FUZZ_SECONDS)
 
 bench: setup-build setup-lab setup-test setup-bench lab-images
-	$(AS_ROOT) env PYTHONPATH=tests $(PYTHON) bench/run.py $(BENCH)
+	$(AS_ROOT) env PYTHONPATH=tests TRACE="$(TRACE)" $(PYTHON) bench/run.py $(BENCH)
 
 clean:
 	rm -rf build

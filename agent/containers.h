@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "agent/history.h"
-#include "api/report.h"
+#include "agent/subjects.h"
 #include "host/cgroups.h"
 #include "host/mappings.h"
-#include "k8s/objects/pod.h"
 
 namespace tare::agent {
 
@@ -19,18 +18,6 @@ inline constexpr std::array<std::pair<const char*, Bytes host::MemoryUse::*>, 4>
      {"mapped", &host::MemoryUse::mapped},
      {"shmem", &host::MemoryUse::shmem},
      {"cache", &host::MemoryUse::cache}}};
-
-/// A container to measure.
-struct Subject {
-  std::string namespace_;
-  std::string pod;
-  k8s::Container container;
-  std::vector<std::string> workloads;
-};
-
-/// The running containers of the pods that a sizing targets, or that carry the label tare.dev/measure: "true".
-[[nodiscard]] std::vector<Subject> choose_subjects(const std::map<std::string, k8s::Pod>& pods,
-                                                   const std::vector<api::Measure>& measure);
 
 struct ContainerSample {
   Subject subject;

@@ -117,14 +117,7 @@ spec:
                 daemonSetRequests: {{ include "tare.resources" . }}
                 current: {{- include "tare.accounts" . | nindent 18 }}
                 planned: {{- include "tare.accounts" . | nindent 18 }}
-                daemons:
-                  description: Everything outside pods. `suggested` is advice for both reservations together.
-                  type: object
-                  properties:
-                    used: {{ include "tare.resources" . }}
-                    peak: {{ include "tare.resources" . }}
-                    suggested: {{ include "tare.resources" . }}
-                    observedSince: {type: string, format: date-time}
+                daemons: {{- include "tare.daemons" . | nindent 18 }}
                 workloads:
                   type: array
                   maxItems: 256
