@@ -7,7 +7,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDON
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
-	test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
+	test-nodes test-versions test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
 all:
@@ -54,6 +54,13 @@ test-integration: setup-build setup-lab setup-test package
 # A lab mostly waits, and each file has its own, so two files run at a time.
 test-e2e: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
+
+test-nodes: setup-build setup-lab setup-test lab-images
+	$(AS_ROOT) $(PYTEST) $(or $(TESTS),tests/nodes)
+
+VERSIONS ?= 1.30.3 1.31.4 1.32.3 1.33.4 1.34.3
+test-versions: setup-build setup-lab setup-test $(VERSIONS:%=setup-kubernetes-%) lab-images
+	$(AS_ROOT) tests/lab/test-versions $(VERSIONS) -- $(TESTS)
 
 test-soak: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) -s tests/soak
