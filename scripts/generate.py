@@ -6,10 +6,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import yaml
+
 from dashboards import dashboards
+from values_schema import values_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 DEPLOY = ROOT / "deploy"
+NOTICE = "# Generated from deploy/helm by `make generate`. Do not edit.\n"
+# With these, Helm takes a CRD that came from crds/ into the release `tare`, and upgrades it from then on.
+OWNER = """\
+  labels:
+    app.kubernetes.io/managed-by: Helm
+  annotations:
+    meta.helm.sh/release-name: tare
+    meta.helm.sh/release-namespace: tare-system
+"""
+
+
+def render(*flags: str) -> str:
+    command = [str(ROOT / ".tools/helm/bin/helm"), "template", "tare", str(DEPLOY / "helm"), "--skip-schema-validation"]
+    return subprocess.check_output([*command, "--namespace=tare-system", "--kube-version=1.34.0", *flags], text=True)
 
 
 def generated() -> Iterator[tuple[Path, str]]:
@@ -18,9 +35,10 @@ def generated() -> Iterator[tuple[Path, str]]:
     # A chart can read only files inside itself.
     for name in [*dashboards(), "alerts.yaml", "podmonitor.yaml"]:
         yield DEPLOY / "helm/files" / name, (DEPLOY / "monitoring" / name).read_text()
-    command = [str(ROOT / ".tools/helm/bin/helm"), "template", "tare", str(DEPLOY / "helm")]
-    manifests = subprocess.check_output([*command, "--namespace=tare-system", "--kube-version=1.34.0"], text=True)
-    yield DEPLOY / "daemonset/tare.yaml", "# Generated from deploy/helm by `make generate`. Do not edit.\n" + manifests
+    yield DEPLOY / "daemonset/tare.yaml", NOTICE + render()
+    crd = render("--show-only=templates/crd-reservationpolicy.yaml")
+    yield DEPLOY / "helm/charts/crds/crds/reservationpolicies.yaml", NOTICE + crd.replace("  annotations:\n", OWNER, 1)
+    yield DEPLOY / "helm/values.schema.json", json.dumps(values_schema(yaml.safe_load(crd)), indent=2) + "\n"
 
 
 def main() -> int:

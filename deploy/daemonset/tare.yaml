@@ -1,5 +1,16 @@
 # Generated from deploy/helm by `make generate`. Do not edit.
 ---
+# Source: tare/templates/quota.yaml
+# GKE admits a pod of a critical priority class only where a quota names that class.
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: tare-critical-pods, namespace: "tare-system"}
+spec:
+  hard: {pods: 1M}
+  scopeSelector:
+    matchExpressions:
+      - {scopeName: PriorityClass, operator: In, values: ["system-node-critical","system-cluster-critical"]}
+---
 # Source: tare/templates/agent-access.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -1126,6 +1137,19 @@ spec:
         kubernetes.io/os: linux
       tolerations:
         - operator: Exists
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
       containers:
         - name: agent
           command: [/usr/bin/tare-agent]

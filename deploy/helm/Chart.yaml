@@ -5,3 +5,5 @@ type: application
 version: 0.2.0
 appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"
+dependencies:
+  - {name: crds, version: 0.0.0, condition: crds.enabled}

@@ -1,7 +1,9 @@
-# Build the image with `make image` or the Dockerfile, and push it where your nodes can pull it.
+# A release's chart names that release's image. From a checkout, build one with `make image` and push it yourself.
 image:
   repository: localhost/tare
   tag: dev
+  # sha256:..., which then decides what is pulled.
+  digest: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -18,9 +20,14 @@ agent:
     writable: [/etc, /var/lib]
     dbus: /run/dbus
   extraArgs: []
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
   priorityClassName: system-node-critical
   nodeSelector:
     kubernetes.io/os: linux
+  # Fargate and virtual nodes are excluded whatever this says.
+  affinity: {}
   tolerations:
     - operator: Exists
   resources:
@@ -33,9 +40,13 @@ reporter:
   # Size workloads only in these namespaces, with rights only there. Empty means all.
   namespaces: []
   extraArgs: []
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
   priorityClassName: system-cluster-critical
   nodeSelector:
     kubernetes.io/os: linux
+  affinity: {}
   tolerations:
     # The reporter lifts this taint, so it must be able to run under it.
     - key: startup-taint.cluster-autoscaler.kubernetes.io/tare
@@ -44,8 +55,26 @@ reporter:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 128Mi}
 
-# ReservationPolicies by name, each a spec. Add them after the first install, which brings their CRD.
+# ReservationPolicies by name, each a spec.
 policies: {}
+
+crds:
+  # Install and upgrade the three CRDs. Uninstalling never removes them.
+  enabled: true
+
+resourceQuota:
+  # For the critical priority classes. Without it GKE admits none of Tare's pods.
+  enabled: true
+
+networkPolicy:
+  # Allows only scrapes in, and only the API server and DNS out.
+  enabled: false
+  # NetworkPolicy peers that may scrape. Empty means any.
+  metricsFrom: []
+  apiServer:
+    # Peers again, such as the ipBlock of `kubectl get endpointslice kubernetes`. Empty means any.
+    to: []
+    ports: [443, 6443]
 
 monitoring:
   # For the Prometheus operator.

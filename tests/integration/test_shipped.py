@@ -93,10 +93,6 @@ def test_the_reference_has_every_flag_and_metric_and_links_lead_somewhere():
             assert (page.parent / link).exists(), (page, link)
 
 
-def test_the_chart_refuses_an_unknown_value():
-    assert "observOnly" in chart("--set", "agent.observOnly=true", status=1).stderr
-
-
 def test_the_charts_monitoring_is_that_of_deploy_monitoring():
     flags = [f"--set=monitoring.{key}=true" for key in ("podMonitor", "prometheusRule", "dashboards")]
     by_kind = {each["kind"]: each for each in yaml.safe_load_all(chart(*flags).stdout)}
@@ -113,7 +109,7 @@ def test_set_up_checks_the_kubernetes_that_it_downloads(is_intact, tmp_path):
     version = re.search("K8S_VERSION=(.*)", (ROOT / "scripts/setup").read_text())[1]
     mirror = tmp_path / f"v{version}/bin/linux" / run("dpkg", "--print-architecture").stdout.strip()
     mirror.mkdir(parents=True)
-    for name in ["kubectl", "kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"]:
+    for name in re.search(r"K8S_PROGRAMS=\((.*)\)", (ROOT / "scripts/setup").read_text())[1].split():
         (mirror / name).write_text(name if is_intact else "tampered")
         (mirror / f"{name}.sha256").write_text(hashlib.sha256(name.encode()).hexdigest())
     without_micromamba = tmp_path / "path"

@@ -1,5 +1,5 @@
 {{- $agent := .Values.agent }}
-{{- $parts := dict "all" .Values "own" $agent }}
+{{- $parts := dict "all" .Values "own" $agent "name" "agent" }}
 {{- $paths := concat $agent.hostPaths.readOnly $agent.hostPaths.writable }}
 {{- if not $agent.observeOnly }}{{ $paths = append $paths $agent.hostPaths.dbus }}{{ end -}}
 apiVersion: apps/v1
@@ -14,13 +14,13 @@ spec:
   updateStrategy:
     rollingUpdate: {maxUnavailable: 10%}
   template:
-    metadata:
-      labels: {{- include "tare.labels" "agent" | nindent 8 }}
+    metadata: {{- include "tare.podMetadata" $parts | nindent 6 }}
     spec:
       serviceAccountName: tare-agent
       # To see the kubelet's process, the machine's PID capacity, and the mappings of measured pods.
       hostPID: true
       {{- include "tare.pod" $parts | nindent 6 }}
+      affinity: {{- include "tare.onMachinesOnly" $agent.affinity | nindent 8 }}
       containers:
         - name: agent
           command: [/usr/bin/tare-agent]
@@ -35,6 +35,7 @@ spec:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
+            {{- with $agent.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: metrics, containerPort: 9471}
           securityContext:

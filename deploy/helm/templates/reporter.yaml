@@ -1,4 +1,4 @@
-{{- $parts := dict "all" .Values "own" .Values.reporter -}}
+{{- $parts := dict "all" .Values "own" .Values.reporter "name" "reporter" -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -10,11 +10,13 @@ spec:
   selector:
     matchLabels: {{- include "tare.labels" "reporter" | nindent 6 }}
   template:
-    metadata:
-      labels: {{- include "tare.labels" "reporter" | nindent 8 }}
+    metadata: {{- include "tare.podMetadata" $parts | nindent 6 }}
     spec:
       serviceAccountName: tare-reporter
       {{- include "tare.pod" $parts | nindent 6 }}
+      {{- with .Values.reporter.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -28,6 +30,9 @@ spec:
             {{- range .Values.reporter.namespaces }}
             - --namespace={{ . }}
             {{- end }}
+          {{- with .Values.reporter.extraEnv }}
+          env: {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - {name: metrics, containerPort: 9472}
           securityContext:
