@@ -28,7 +28,7 @@ NodeSample NodeMeter::sample(Moment now) {
       sample.pods_growth = pods_history_.growth();
     }
   }
-  sample_part("kubelet", {"kubelet", "k3s-server", "k3s-agent"}, now, sample);
+  sample_part("kubelet", {"kubelet", "k3s-server", "k3s-agent", "kubelite"}, now, sample);
   sample_part("runtime", {"containerd", "crio", "dockerd"}, now, sample);
   note_use(now, sample);
   return sample;

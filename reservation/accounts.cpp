@@ -44,7 +44,9 @@ std::optional<std::int64_t> amount_in(const KubeletValues& kubelet, Group group,
   const Values& values = kubelet.settings[group];
   const auto names = names_of(resource);
   const auto found = values.find(std::string(group == Group::Eviction ? names.signal : names.kubelet));
-  if (found == values.end()) return total ? std::optional<std::int64_t>(0) : std::nullopt;
+  if (found == values.end() || (group == Group::Eviction && kubelet.ignores_eviction)) {
+    return total ? std::optional<std::int64_t>(0) : std::nullopt;
+  }
   if (group != Group::Eviction) return read_amount(resource, found->second);
   if (!total && found->second.ends_with('%')) return std::nullopt;
   return threshold(resource, found->second, total.value_or(0));

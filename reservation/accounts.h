@@ -19,6 +19,7 @@ struct KubeletValues {
   Settings settings;
   std::optional<std::int64_t> max_pods;
   std::optional<Millicores> reserved_cpus;  ///< reservedSystemCPUs, which overrides both CPU reservations
+  bool ignores_eviction = false;            ///< --experimental-allocatable-ignore-eviction
 
   bool operator==(const KubeletValues&) const = default;
 };
