@@ -82,6 +82,7 @@ properties:
   split: {{- include "tare.split" . | nindent 4 }}
 {{- end -}}
 
+{{- define "tare.reservationpolicies" -}}
 {{ include "tare.crd" "reservationpolicies" }}
 spec:
   group: tare.dev
@@ -274,3 +275,6 @@ spec:
                       outsideBudget: {type: boolean}
                       withheld: {type: boolean}
                       grantedAt: {type: string, format: date-time}
+{{- end -}}
+
+{{ include "tare.installCrd" (list . "reservationpolicies") }}
