@@ -120,9 +120,17 @@ ReportSpec read_spec(const Json& object) {
   return read;
 }
 
+SpecDigest digest_spec(Json spec) {
+  const auto hash = [](const Json& value) { return std::hash<std::string>()(document::to_text(value)); };
+  if (!spec.contains("measure")) return {hash(spec)};
+  const std::size_t measure = hash(spec["measure"]);
+  spec.erase("measure");
+  return {hash(spec), measure};
+}
+
 ReportSummary summarise_report(const Json& object) {
   const auto& owners = items_at(object, {"metadata", "ownerReferences"});
-  ReportSummary summary{owners.empty() ? "" : text_at(owners[0], {"uid"}), digest(at(object, {"spec"})),
+  ReportSummary summary{owners.empty() ? "" : text_at(owners[0], {"uid"}), digest_spec(at(object, {"spec"})),
                         read_standing(object), read_resources(at(object, {"status", "capacity"})),
                         read_resources(at(object, {"status", "daemonSetRequests"}))};
   summary.policy = text_at(object, {"spec", "policy", "name"});

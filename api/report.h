@@ -44,10 +44,20 @@ struct ReportSpec {
 [[nodiscard]] Json write_spec(const ReportSpec& spec);
 [[nodiscard]] ReportSpec read_spec(const Json& object);
 
+/// Tells one spec from another, within one process.
+struct SpecDigest {
+  std::size_t rest = 0;
+  std::size_t measure = 0;  ///< 0 if it has none
+
+  bool operator==(const SpecDigest&) const = default;
+};
+
+[[nodiscard]] SpecDigest digest_spec(Json spec);
+
 /// What the reporter keeps of a NodeReport.
 struct ReportSummary {
   std::string owner_uid;
-  std::string spec_digest;
+  SpecDigest spec_digest;
   rollout::Report report;
   Resources capacity;
   Resources daemon_set_requests;

@@ -45,9 +45,10 @@ class Reporter {
         watch_timeout_(read_seconds("--watch-timeout", options.watch_timeout, Seconds(2))),
         client_(k8s::find_config(options.kubeconfig), client_options()),
         sizing_client_(client_.config(), client_options()),
-        rollouts_(loop_, client_, nodes_, taint_deadline_,
-                  [this]() -> const std::vector<api::Measure>& { return sizings_.measure(); }),
-        sizings_(loop_, sizing_client_, nodes_, [this] { rollouts_.measures_changed(); }) {
+        rollouts_(loop_, client_, nodes_, taint_deadline_, [this](const std::string&) { return sizings_.measure(); }),
+        sizings_(loop_, sizing_client_, nodes_, [this] {
+          for (const auto& [name, entry] : nodes_) rollouts_.measure_changed(name);
+        }) {
     for (const std::string& namespace_ : options.namespaces) {
       if (!k8s::is_object_name(namespace_))
         throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", namespace_));

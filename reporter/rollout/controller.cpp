@@ -92,10 +92,6 @@ void RolloutController::node_changed(const std::string& name) {
   node_queue_.add(name);
 }
 
-void RolloutController::measures_changed() {
-  for (const auto& [name, entry] : nodes_) node_queue_.add(name);
-}
-
 void RolloutController::sweep() {
   for (const auto& [name, entry] : nodes_) {
     if (cache_.node_changed(name, k8s::now())) node_queue_.add(name);
@@ -140,7 +136,7 @@ void RolloutController::policy_stored(const OwnedStatus& written) {
 }
 
 api::ReportSpec RolloutController::spec_for(const k8s::Node& node, const rollout::NodeStep& step, Time now) const {
-  api::ReportSpec spec{node.uid, std::nullopt, step.grant, measures_()};
+  api::ReportSpec spec{node.uid, std::nullopt, step.grant};
   const std::string* policy = cache_.policy_of(node.name);
   if (policy != nullptr && cache_.policies().at(*policy).spec.error.empty()) {
     spec.policy = policies_.at(*policy).assignment;
@@ -158,7 +154,7 @@ Work RolloutController::reconcile_node(const std::string& name) {
   const rollout::NodeStep step = cache_.step_node(name, now);
   if (entry.node->has_taint(rollout::kStartupTaint)) node_queue_.add(name, Seconds(2));
   if (!step.evict.empty()) drains_.queue().add(name);
-  NodeWrites writes = plan_writes(entry, spec_for(*entry.node, step, now), step);
+  NodeWrites writes = plan_writes(entry, spec_for(*entry.node, step, now), measures_(name), step);
   if (writes.is_empty()) return {};
 
   return on_worker([this, writes = std::move(writes)] {

@@ -14,9 +14,10 @@ namespace tare::reporter {
 /// Runs the rollout's steps for every ReservationPolicy and every node: stores what they decide, and then performs it.
 class RolloutController {
  public:
-  using Measures = std::function<const std::vector<api::Measure>&()>;
+  /// The pods that a node's agent is to measure; absent while that is not known.
+  using Measures = std::function<std::optional<std::vector<api::Measure>>(const std::string& node)>;
 
-  /// A node counts as starting for `start_length` after it joined. `measures` goes into every NodeReport too.
+  /// A node counts as starting for `start_length` after it joined.
   RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Seconds start_length, Measures measures);
 
   /// `object` is null once it is deleted.
@@ -24,7 +25,7 @@ class RolloutController {
   void budget_changed(const std::string& key, const Json* object);
   void budgets_synced() { cache_.budgets_synced(); }
   void node_changed(const std::string& name);
-  void measures_changed();
+  void measure_changed(const std::string& node) { node_queue_.add(node); }
   /// Reports grow old without any event to say so.
   void sweep();
 

@@ -8,13 +8,18 @@
 namespace tare::reporter {
 namespace {
 
-void write_report(k8s::Client& client, const k8s::Node& node, bool exists, const api::ReportSpec& spec) {
+void write_report(k8s::Client& client, const NodeWrites& writes, const api::ReportSpec& spec) {
+  const k8s::Node& node = writes.node;
   const Json written = api::write_spec(spec);
   const Json owners = Json::array({{{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node.name}, {"uid", node.uid}}});
-  if (exists) {
-    client.patch(fmt::format("{}/{}", api::kReportsPath, node.name), k8s::Client::Patch::Operations,
-                 Json::array({{{"op", "add"}, {"path", "/spec"}, {"value", written}},
-                              {{"op", "add"}, {"path", "/metadata/ownerReferences"}, {"value", owners}}}));
+  if (writes.has_report) {
+    Json operations = Json::array({{{"op", "add"}, {"path", "/spec"}, {"value", written}},
+                                   {{"op", "add"}, {"path", "/metadata/ownerReferences"}, {"value", owners}}});
+    if (writes.keeps_measure) {
+      operations.insert(operations.begin(), Json{{"op", "move"}, {"from", "/spec/measure"}, {"path", "/measure"}});
+      operations.push_back({{"op", "move"}, {"from", "/measure"}, {"path", "/spec/measure"}});
+    }
+    client.patch(fmt::format("{}/{}", api::kReportsPath, node.name), k8s::Client::Patch::Operations, operations);
   } else {
     client.create(std::string(api::kReportsPath), {{"apiVersion", api::kApiVersion},
                                                    {"kind", "NodeReport"},
@@ -47,12 +52,16 @@ void lift_startup_taint(k8s::Client& client, const k8s::Node& node) {
 
 }  // namespace
 
-NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, const rollout::NodeStep& step) {
+NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, std::optional<std::vector<api::Measure>> measure,
+                       const rollout::NodeStep& step) {
   const auto& summary = entry.summary;
   NodeWrites writes{entry.node.value(), std::nullopt,    summary.has_value(),
                     step.void_approval, step.lift_taint, entry.report_updates};
-  const bool is_written =
-      summary && summary->owner_uid == writes.node.uid && summary->spec_digest == api::digest(api::write_spec(spec));
+  if (measure) spec.measure = std::move(*measure);
+  writes.keeps_measure = !measure && summary && summary->spec_digest.measure != 0;
+  api::SpecDigest digest = api::digest_spec(api::write_spec(spec));
+  if (writes.keeps_measure) digest.measure = summary->spec_digest.measure;
+  const bool is_written = summary && summary->owner_uid == writes.node.uid && summary->spec_digest == digest;
   if (!is_written && !writes.node.deleting) writes.spec = std::move(spec);
   return writes;
 }
@@ -62,7 +71,7 @@ NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, const rollo
 void perform(k8s::Client& client, const NodeWrites& writes) {
   std::exception_ptr failure;
   try {
-    if (writes.spec) write_report(client, writes.node, writes.has_report, *writes.spec);
+    if (writes.spec) write_report(client, writes, *writes.spec);
     if (writes.void_approval) remove_approval(client, writes.node);
   } catch (const k8s::ApiError&) {
     failure = std::current_exception();
@@ -75,7 +84,8 @@ void note_written(NodeEntry& entry, const NodeWrites& writes) {
   if (!writes.spec || entry.report_updates != writes.report_updates) return;
   api::ReportSummary& summary = entry.summary ? *entry.summary : entry.summary.emplace();
   const auto& policy = writes.spec->policy;
-  summary.spec_digest = api::digest(api::write_spec(*writes.spec));
+  const api::SpecDigest digest = api::digest_spec(api::write_spec(*writes.spec));
+  summary.spec_digest = {digest.rest, writes.keeps_measure ? summary.spec_digest.measure : digest.measure};
   summary.owner_uid = writes.node.uid;
   summary.policy = policy ? policy->name : "";
   summary.is_late = policy && policy->is_late;

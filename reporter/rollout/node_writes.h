@@ -16,12 +16,14 @@ struct NodeWrites {
   bool void_approval = false;
   bool lift_taint = false;
   std::uint32_t report_updates = 0;  ///< of the entry that this was planned from
+  bool keeps_measure = false;        ///< the NodeReport's `measure` stays, whatever `spec` says
 
   [[nodiscard]] bool is_empty() const { return !spec && !void_approval && !lift_taint; }
 };
 
-/// `entry` has a Node.
-[[nodiscard]] NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, const rollout::NodeStep& step);
+/// `entry` has a Node. Without `measure`, the NodeReport keeps the one that it has.
+[[nodiscard]] NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec,
+                                     std::optional<std::vector<api::Measure>> measure, const rollout::NodeStep& step);
 
 /// Throws ApiError.
 void perform(k8s::Client& client, const NodeWrites& writes);
