@@ -7,6 +7,7 @@ properties:
   {{- end }}
 {{- end -}}
 
+{{- define "tare.nodereports" -}}
 {{ include "tare.crd" "nodereports" }}
 spec:
   group: tare.dev
@@ -129,3 +130,6 @@ spec:
                       memoryBytes: {type: integer}
                       largestPodBytes: {type: integer}
                       growthBytesPerSecond: {type: integer}
+{{- end -}}
+
+{{ include "tare.installCrd" (list . "nodereports") }}

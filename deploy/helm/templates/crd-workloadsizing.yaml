@@ -21,6 +21,7 @@ config:
     affinity: {{ include "tare.free" . }}
 {{- end -}}
 
+{{- define "tare.workloadsizings" -}}
 {{ include "tare.crd" "workloadsizings" }}
 spec:
   group: tare.dev
@@ -119,3 +120,6 @@ spec:
                       {{- range list "current" "planned" "settled" "written" "selector" "forecast" }}
                       {{ . }}: {{ include "tare.free" . }}
                       {{- end }}
+{{- end -}}
+
+{{ include "tare.installCrd" (list . "workloadsizings") }}
