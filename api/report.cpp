@@ -54,6 +54,12 @@ void read_rollout_settings(const Json& settings, Assignment& policy) {
   policy.drain.delete_empty_dir_data = document::is_true_at(drain, {"deleteEmptyDirData"});
 }
 
+sizing::Use read_use(const Json& workload) {
+  return {{bounded_at(workload, "memoryBytes")},         {bounded_at(workload, "largestPodBytes")},
+          bounded_at(workload, "growthBytesPerSecond"),  bounded_at(workload, "slowestBytesPerSecond"),
+          bounded_at(workload, "fastestBytesPerSecond"), Seconds(bounded_at(workload, "horizonSeconds"))};
+}
+
 rollout::Report read_standing(const Json& object) {
   const Json& status = at(object, {"status"});
   const auto* state =
@@ -136,10 +142,9 @@ ReportSummary summarise_report(const Json& object) {
   summary.policy = text_at(object, {"spec", "policy", "name"});
   summary.is_late = document::is_true_at(object, {"spec", "policy", "late"});
   for (const Json& each : items_at(object, {"status", "workloads"})) {
-    summary.workloads.emplace_back(text_at(each, {"name"}), sizing::Use{{bounded_at(each, "memoryBytes")},
-                                                                        {bounded_at(each, "largestPodBytes")},
-                                                                        bounded_at(each, "growthBytesPerSecond")});
+    summary.workloads.emplace_back(text_at(each, {"name"}), read_use(each));
   }
+  summary.workloads.shrink_to_fit();
   return summary;
 }
 
@@ -184,11 +189,16 @@ Json write_standing(const rollout::Report& report) {
 }
 
 Json write_workload(const std::string& name, std::int64_t pods, const sizing::Use& use) {
-  return {{"name", name},
-          {"pods", pods},
-          {"memoryBytes", use.total.value},
-          {"largestPodBytes", use.largest.value},
-          {"growthBytesPerSecond", use.growth_per_second}};
+  Json written{{"name", name},
+               {"pods", pods},
+               {"memoryBytes", use.total.value},
+               {"largestPodBytes", use.largest.value},
+               {"growthBytesPerSecond", use.growth_per_second}};
+  if (use.horizon <= Seconds(0)) return written;
+  written.update({{"slowestBytesPerSecond", use.slowest_per_second},
+                  {"fastestBytesPerSecond", use.fastest_per_second},
+                  {"horizonSeconds", use.horizon.count()}});
+  return written;
 }
 
 std::string write_approval(const ReportSpec& spec, std::string_view nonce) {

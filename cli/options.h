@@ -64,6 +64,11 @@ struct Options {
     std::string ca_file;
     std::string window = "168h";
   } prometheus;
+
+  struct Recommend {
+    std::string min_history = "168h";
+    std::int64_t headroom_percent = 25;
+  } recommend;
 };
 
 }  // namespace tare::cli

@@ -53,6 +53,7 @@ class Reporter {
       if (!k8s::is_object_name(namespace_))
         throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", namespace_));
     }
+    rollouts_.set_recommend_interval(read_seconds("--recommend-interval", options.recommend_interval, Seconds(1)));
   }
 
   void run() {

@@ -15,6 +15,7 @@ struct Options {
   std::string lease_duration = "15s";
   std::string taint_deadline = "5m";
   std::string watch_timeout = "5m";
+  std::string recommend_interval = "10m";
   int requests_per_second = 50;
 };
 

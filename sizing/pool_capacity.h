@@ -49,6 +49,9 @@ struct Use {
   Bytes total;
   Bytes largest;  ///< of one pod
   std::int64_t growth_per_second = 0;
+  std::int64_t slowest_per_second = 0;
+  std::int64_t fastest_per_second = 0;
+  Seconds horizon{};  ///< how far ahead the rates can be trusted; zero from an older agent, which gives only the first
 
   bool operator==(const Use&) const = default;
 };

@@ -175,6 +175,9 @@ spec:
                       memoryBytes: {type: integer}
                       largestPodBytes: {type: integer}
                       growthBytesPerSecond: {type: integer}
+                      slowestBytesPerSecond: {type: integer}
+                      fastestBytesPerSecond: {type: integer}
+                      horizonSeconds: {type: integer}
 ---
 # Source: tare/templates/crd-reservationpolicy.yaml
 apiVersion: apiextensions.k8s.io/v1

@@ -29,6 +29,7 @@ class RolloutController {
   /// Reports grow old without any event to say so.
   void sweep();
 
+  void set_recommend_interval(Seconds interval) { recommend_interval_ = interval; }
   void set_leading(bool is_leading);
   void add_metrics(telemetry::Scrape& scrape) const;
 
@@ -51,6 +52,7 @@ class RolloutController {
   k8s::EventRecorder events_;
   Inventory& nodes_;
   Seconds start_length_;
+  Seconds recommend_interval_{};
   Measures measures_;
   std::map<std::string, Policy> policies_;
   rollout::Cache cache_;

@@ -130,6 +130,9 @@ spec:
                       memoryBytes: {type: integer}
                       largestPodBytes: {type: integer}
                       growthBytesPerSecond: {type: integer}
+                      slowestBytesPerSecond: {type: integer}
+                      fastestBytesPerSecond: {type: integer}
+                      horizonSeconds: {type: integer}
 {{- end -}}
 
 {{ include "tare.installCrd" (list . "nodereports") }}
