@@ -75,7 +75,7 @@ def test_the_bootstrap_examples_install_the_hook_as_it_is():
     hook = re.sub(r"(?m)^#.*\n", "", (folder / "20-tare.conf").read_text())
     cloud = yaml.safe_load((folder / "cloud-init.yaml").read_text())
     assert hook in [each["content"] for each in cloud["write_files"]]
-    [part] = email.message_from_string((folder / "eks-user-data.mime").read_text()).get_payload()
+    part = email.message_from_string((folder / "eks-user-data.mime").read_text()).get_payload()[-1]
     assert hook in part.get_payload()
     for script in (part.get_payload(), "#!/bin/sh\n" + cloud["runcmd"][0]):
         run("shellcheck", "-", input=script)
