@@ -23,7 +23,8 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   return pointers;
 }
 
-pid_t spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment, int out, int err) {
+pid_t spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment, int out, int err,
+            SharedStreams shared) {
   auto arguments = pointers_to(command);
   arguments.push_back(nullptr);
   auto variables = pointers_to(environment);
@@ -38,9 +39,9 @@ pid_t spawn(const std::vector<std::string>& command, const std::vector<std::stri
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!shared.input) posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
+  if (!shared.errors) posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
   // The daemons block their stop signals, and a child would inherit that.
   posix_spawnattr_t attributes;
   sigset_t none;
@@ -63,14 +64,19 @@ std::string captured(const Descriptor& stream, std::string_view name) {
   return read_all(stream.get(), name);
 }
 
+std::string describe_end(int status) {
+  return WIFEXITED(status) ? fmt::format("exit status {}", WEXITSTATUS(status))
+                           : fmt::format("signal {}", WTERMSIG(status));
+}
+
 }  // namespace
 
 std::string run_program(const std::vector<std::string>& command, std::chrono::milliseconds timeout,
-                        const std::vector<std::string>& environment) {
+                        const std::vector<std::string>& environment, SharedStreams shared) {
   const Descriptor out(::memfd_create("stdout", MFD_CLOEXEC));
   const Descriptor err(::memfd_create("stderr", MFD_CLOEXEC));
   if (!out || !err) fail("capture the output of", command.at(0));
-  const pid_t child = spawn(command, environment, out.get(), err.get());
+  const pid_t child = spawn(command, environment, out.get(), err.get(), shared);
 
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   int status = 0;
@@ -82,8 +88,9 @@ std::string run_program(const std::vector<std::string>& command, std::chrono::mi
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
-  if (status != 0) throw std::runtime_error(fmt::format("{} failed: {}", command[0], trim(captured(err, command[0]))));
-  return captured(out, command[0]);
+  if (status == 0) return captured(out, command[0]);
+  const std::string words = shared.errors ? describe_end(status) : captured(err, command[0]);
+  throw std::runtime_error(fmt::format("{} failed: {}", command[0], trim(words)));
 }
 
 }  // namespace tare::posix

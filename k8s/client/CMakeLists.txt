@@ -1,4 +1,4 @@
-tare_folder(k8s_client tare_document tare_posix PRIVATE Boost::headers OpenSSL::SSL Threads::Threads)
+tare_folder(k8s_client tare_document tare_posix PRIVATE Boost::headers ${BOOST_URL_LIBRARY} OpenSSL::SSL Threads::Threads)
 
 # Only the reporter runs a Loop, so that is a library of its own, which the command and the agent need not build.
 set(on_a_loop download.cpp informer.cpp loop.cpp)
@@ -11,4 +11,4 @@ list(REMOVE_ITEM blocking ${on_a_loop})
 # Asio and Beast dominate compile time, so their users are a unit of their own.
 set_target_properties(tare_k8s_client PROPERTIES SOURCES "${blocking}" UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${blocking} PROPERTIES UNITY_GROUP json)
-set_source_files_properties(connection.cpp socket.cpp PROPERTIES UNITY_GROUP asio)
+set_source_files_properties(connection.cpp resolver.cpp socket.cpp stream.cpp PROPERTIES UNITY_GROUP asio)

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cctype>
 #include <condition_variable>
 
+#include "k8s/client/backoff.h"
+#include "k8s/client/proxy.h"
 #include "k8s/client/requests.h"
 
 namespace tare::k8s {
@@ -22,29 +23,20 @@ std::function<void(std::string_view)> append_to(std::string& text) {
   return [&text](std::string_view bytes) { append_answer(text, bytes); };
 }
 
+bool says_busy(const ApiError& error) {
+  return error.status() == ApiError::kTooManyRequests || (error.status() >= 500 && error.retry_after().count() > 0);
+}
+
 }  // namespace
 
 // One set of credentials, and the idle connections made with them.
 struct Client::Session {
   Credentials credentials;
+  Headers identity;
   std::shared_ptr<TlsContext> tls;
   Clock::time_point expires;
   std::vector<std::unique_ptr<Connection>> idle;
 };
-
-std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = std::isalnum(byte) != 0 || c == '-' || c == '_' || c == '.';
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
-}
-
-std::string with_query(std::string_view path, std::string_view name, std::string_view value) {
-  return fmt::format("{}{}{}={}", path, path.find('?') == std::string_view::npos ? '?' : '&', name, escape(value));
-}
 
 bool pause(Clock::duration duration, const std::stop_token& stop) {
   std::mutex mutex;
@@ -53,7 +45,10 @@ bool pause(Clock::duration duration, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
-Client::Client(Config config, Options options) : config_(std::move(config)), options_(std::move(options)) {}
+Client::Client(Config config, Options options) : config_(std::move(config)), options_(std::move(options)) {
+  if (!config_.endpoint.proxy) config_.endpoint.proxy = proxy_from_environment(config_.endpoint);
+}
+
 Client::~Client() = default;
 
 std::shared_ptr<Client::Session> Client::session() {
@@ -62,6 +57,7 @@ std::shared_ptr<Client::Session> Client::session() {
   auto fresh = std::make_shared<Session>();
   try {
     fresh->credentials = fetch_credentials(config_);
+    fresh->identity = identity_of(config_, fresh->credentials);
     const bool same_tls = session_ && session_->credentials.tls == fresh->credentials.tls;
     fresh->tls = same_tls ? session_->tls : make_tls_context(fresh->credentials.tls);
     if (same_tls) fresh->idle = std::move(session_->idle);
@@ -74,7 +70,7 @@ std::shared_ptr<Client::Session> Client::session() {
 
 Access Client::access() {
   const auto current = session();
-  return {current->tls, current->credentials.token};
+  return {current->tls, current->identity};
 }
 
 void Client::expire_credentials() {
@@ -89,9 +85,28 @@ Clock::time_point Client::take_turn() {
                       std::chrono::microseconds(1'000'000 / options_.requests_per_second);
 }
 
+// Ten more tries, as kubectl makes, unless their waits would add up to over four times the timeout.
 void Client::stream(const Request& request, const Connection::Limit& limit, const Sink& sink) {
+  constexpr int kRetries = 10;
+  const auto start = Clock::now();
+  Backoff backoff;
+  Clock::duration waited{};
+  for (int retries = 0;; ++retries) {
+    try {
+      return stream_once(request, {limit.deadline + (Clock::now() - start), limit.stop}, sink);
+    } catch (const ApiError& error) {
+      if (!options_.waits_if_busy || !says_busy(error) || retries == kRetries) throw;
+      const Clock::duration wait = error.retry_after().count() > 0 ? error.retry_after() : backoff.next();
+      if ((waited += wait) > 4 * options_.timeout || !pause(wait, limit.stop)) throw;
+    }
+  }
+}
+
+void Client::stream_once(const Request& request, Connection::Limit limit, const Sink& sink) {
   if (const auto wait = take_turn() - Clock::now(); wait.count() > 0) pause(wait, limit.stop);
+  const auto before_login = Clock::now();
   const auto current = session();
+  if (config_.exec) limit.deadline += Clock::now() - before_login;  // someone may have been typing a password
   std::unique_ptr<Connection> connection;
   if (const std::lock_guard lock(mutex_); !current->idle.empty()) {
     connection = std::move(current->idle.back());
@@ -99,7 +114,7 @@ void Client::stream(const Request& request, const Connection::Limit& limit, cons
   }
   const auto send = [&] {
     if (request.method != "GET" && options_.may_write && !options_.may_write()) throw ApiError("not the leader");
-    return connection->send(request, current->credentials.token, limit);
+    return connection->send(request, current->identity, limit);
   };
   Connection::Head head;
   try {

@@ -15,16 +15,10 @@
 
 namespace tare::k8s {
 
-/// `text` as one segment of a path, or one value of a query.
-[[nodiscard]] std::string escape(std::string_view text);
-
-/// `path` with one more query parameter.
-[[nodiscard]] std::string with_query(std::string_view path, std::string_view name, std::string_view value);
-
 /// Sleeps, and says whether it did so to the end.
 bool pause(std::chrono::steady_clock::duration duration, const std::stop_token& stop);
 
-/// Blocking calls to one API server, from any thread. Each throws ApiError; retrying is the caller's business.
+/// Blocking calls to one API server, from any thread. Each throws ApiError.
 class Client {
  public:
   struct Options {
@@ -33,6 +27,9 @@ class Client {
     int requests_per_second = 50;
     /// Asked just before each write, which is refused unless it says yes.
     std::function<bool()> may_write;
+    /// Whether to wait and ask again when the server says that it is busy. By default only the command does: a daemon,
+    /// which can be stopped or lose its Lease, has its own queues for that.
+    bool waits_if_busy = !stop.stop_possible() && !may_write;
   };
   enum class Patch { Merge, Operations };
   using Visitor = std::function<void(const Json&)>;
@@ -42,6 +39,7 @@ class Client {
     std::string next;  ///< empty on the last page
   };
 
+  /// An endpoint that names no proxy gets the environment's.
   Client(Config config, Options options);
   ~Client();
 
@@ -73,6 +71,7 @@ class Client {
 
   Json call(Request request);
   void stream(const Request& request, const Connection::Limit& limit, const Sink& sink);
+  void stream_once(const Request& request, Connection::Limit limit, const Sink& sink);
   std::shared_ptr<Session> session();
 
   Config config_;

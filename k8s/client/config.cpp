@@ -1,15 +1,14 @@
 #include "k8s/client/config.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <cstdlib>
-#include <ctime>
 #include <filesystem>
 
 #include "document/yaml.h"
+#include "k8s/client/base64.h"
+#include "k8s/client/proxy.h"
 #include "posix/file.h"
-#include "posix/subprocess.h"
 #include "posix/text.h"
 
 namespace tare::k8s {
@@ -38,15 +37,9 @@ struct Entry {
   }
 
   [[nodiscard]] std::string data_at(std::string_view key) const {
-    std::string encoded = text_at(value, {key});
-    std::erase_if(encoded, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
-    std::string decoded(encoded.size(), '\0');
-    const int size =
-        EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
-                        reinterpret_cast<const unsigned char*>(encoded.data()), static_cast<int>(encoded.size()));
-    if (size < 0) throw std::invalid_argument(fmt::format("{}: {} is not base64", file, key));
-    decoded.erase(decoded.find_last_not_of('\0') + 1);
-    return decoded;
+    auto decoded = from_base64(text_at(value, {key}));
+    if (!decoded) throw std::invalid_argument(fmt::format("{}: {} is not base64", file, key));
+    return *decoded;
   }
 };
 
@@ -59,36 +52,78 @@ Entry find_entry(const std::vector<Entry>& files, const std::string& kind, const
   throw std::invalid_argument(fmt::format("{}: there is no {} named {:?}", files.at(0).file, kind, name));
 }
 
-ExecPlugin read_plugin(const Entry& user, const Entry& cluster, const posix::Root& root) {
-  const Json& exec = at(user.value, {"exec"});
-  std::string program = text_at(exec, {"command"});
-  if (program.find('/') != std::string::npos) program = Entry{user.file, exec}.path_at("command", root);
-  ExecPlugin plugin{{program}};
-  for (const Json& argument : items_at(exec, {"args"})) plugin.command.push_back(text_at(argument, {}));
-  for (const Json& variable : items_at(exec, {"env"})) {
+std::vector<std::string> texts_at(const Json& value, document::Path path) {
+  std::vector<std::string> texts;
+  for (const Json& item : items_at(value, path)) texts.push_back(text_at(item, {}));
+  return texts;
+}
+
+Json cluster_for_plugin(const Entry& cluster, const TlsSettings& tls) {
+  Json info = Json::object();
+  for (const char* key :
+       {"server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
+    if (cluster.value.contains(key)) info[key] = cluster.value[key];
+  }
+  if (!tls.authority.empty()) info["certificate-authority-data"] = to_base64(tls.authority);
+  for (const Json& each : items_at(cluster.value, {"extensions"})) {
+    if (at(each, {"name"}) == "client.authentication.k8s.io/exec") info["config"] = at(each, {"extension"});
+  }
+  return info;
+}
+
+ExecPlugin::InteractiveMode read_interactive_mode(const Entry& exec) {
+  const std::string mode = text_at(exec.value, {"interactiveMode"});
+  if (mode.empty() || mode == "IfAvailable") return ExecPlugin::InteractiveMode::IfAvailable;
+  if (mode == "Never") return ExecPlugin::InteractiveMode::Never;
+  if (mode == "Always") return ExecPlugin::InteractiveMode::Always;
+  throw std::invalid_argument(
+      fmt::format("{}: interactiveMode {:?} is not Never, IfAvailable or Always", exec.file, mode));
+}
+
+ExecPlugin read_plugin(const Entry& exec, const Json& cluster, const posix::Root& root) {
+  ExecPlugin plugin{.command = texts_at(exec.value, {"args"}),
+                    .interactive_mode = read_interactive_mode(exec),
+                    .install_hint = text_at(exec.value, {"installHint"}),
+                    .info = {{"apiVersion", at(exec.value, {"apiVersion"})}, {"kind", "ExecCredential"}}};
+  const std::string program = text_at(exec.value, {"command"});
+  plugin.command.insert(plugin.command.begin(),
+                        program.find('/') == std::string::npos ? program : exec.path_at("command", root));
+  for (const Json& variable : items_at(exec.value, {"env"})) {
     plugin.environment.push_back(text_at(variable, {"name"}) + "=" + text_at(variable, {"value"}));
   }
-  Json info{{"apiVersion", at(exec, {"apiVersion"})}, {"kind", "ExecCredential"}, {"spec", {{"interactive", false}}}};
-  if (document::is_true_at(exec, {"provideClusterInfo"})) info["spec"]["cluster"] = cluster.value;
-  plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + document::to_text(info));
+  if (document::is_true_at(exec.value, {"provideClusterInfo"})) plugin.info["spec"]["cluster"] = cluster;
   return plugin;
 }
 
-void run_plugin(const ExecPlugin& plugin, Credentials& credentials) {
-  // Not parse_json: its complaint would quote the output, which is secret.
-  const Json answer =
-      Json::parse(posix::run_program(plugin.command, std::chrono::minutes(1), plugin.environment), nullptr, false);
-  credentials.token = text_at(answer, {"status", "token"});
-  credentials.tls.certificate = text_at(answer, {"status", "clientCertificateData"});
-  credentials.tls.key = text_at(answer, {"status", "clientKeyData"});
-  if (credentials.token.empty() && credentials.tls.certificate.empty()) {
-    throw std::runtime_error(plugin.command[0] + " printed no ExecCredential with a token or a certificate");
+Impersonation read_impersonation(const Json& user) {
+  Impersonation as{text_at(user, {"as"}), text_at(user, {"as-uid"}), texts_at(user, {"as-groups"})};
+  if (const Json& extra = at(user, {"as-user-extra"}); extra.is_object()) {
+    for (const auto& [key, values] : extra.get_ref<const Json::object_t&>()) as.extra[key] = texts_at(values, {});
   }
-  std::tm expiry{};
-  const std::string stamp = text_at(answer, {"status", "expirationTimestamp"});
-  const bool expires = ::strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%SZ", &expiry) != nullptr;
-  credentials.lifetime =
-      expires ? std::chrono::seconds(::timegm(&expiry) - std::time(nullptr) - 10) : std::chrono::minutes(10);
+  return as;
+}
+
+// kubectl keeps an OIDC provider's token in the file, and renews it there.
+std::string read_token(const Entry& user) {
+  const Json& provider = at(user.value, {"auth-provider"});
+  if (provider.is_null()) return text_at(user.value, {"token"});
+  std::string token = text_at(provider, {"config", "id-token"});
+  if (at(provider, {"name"}) == "oidc" && !token.empty()) return token;
+  throw std::invalid_argument(user.file + ": an \"auth-provider\" other than oidc with an id-token is not supported");
+}
+
+Endpoint endpoint_of(const Url& url) { return {url.host, url.port, url.path, url.scheme == "https"}; }
+
+Endpoint read_endpoint(const Entry& cluster) {
+  const std::string server = text_at(cluster.value, {"server"});
+  const auto url = parse_url(server, "https");
+  if (!url || !url->scheme.starts_with("http")) {
+    throw std::invalid_argument(fmt::format("{}: the server {:?} has no valid host and port", cluster.file, server));
+  }
+  Endpoint endpoint = endpoint_of(*url);
+  const std::string proxy = text_at(cluster.value, {"proxy-url"});
+  if (!proxy.empty()) endpoint.proxy = parse_proxy(proxy, cluster.file + ": proxy-url");
+  return endpoint;
 }
 
 Config service_account_config() {
@@ -100,25 +135,31 @@ Config service_account_config() {
   return config;
 }
 
+Config locate_config(const std::string& path, const std::string& context) {
+  std::vector<std::string> paths;
+  const std::string listed = environment("KUBECONFIG");
+  if (!path.empty()) {
+    paths.push_back(path);
+  } else if (!listed.empty()) {
+    for (const auto each : posix::split(listed, ":")) paths.emplace_back(each);
+  } else {
+    paths.push_back(environment("HOME") + "/.kube/config");
+    if (!environment("KUBERNETES_SERVICE_HOST").empty() && ::access(paths[0].c_str(), R_OK) != 0) {
+      return service_account_config();
+    }
+  }
+  for (std::string& each : paths) each = std::filesystem::absolute(each);
+  return load_kubeconfig(paths, context, posix::Root());
+}
+
 }  // namespace
 
 Endpoint parse_server(std::string_view url) {
-  constexpr std::string_view kScheme = "https://";
-  if (!url.starts_with(kScheme)) throw std::invalid_argument(fmt::format("the server {:?} is not an https URL", url));
-  const std::string_view rest = url.substr(kScheme.size());
-  std::string_view host = rest.substr(0, rest.find('/'));
-  Endpoint endpoint{.port = "443", .prefix = std::string(rest.substr(host.size()))};
-  endpoint.prefix.erase(endpoint.prefix.find_last_not_of('/') + 1);
-  if (const auto colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
-    endpoint.port = host.substr(colon + 1);
-    host = host.substr(0, colon);
-  }
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (host.empty() || !posix::to_integer(endpoint.port)) {
-    throw std::invalid_argument(fmt::format("the server {:?} has no valid host and port", url));
-  }
-  endpoint.host = host;
-  return endpoint;
+  if (!url.starts_with("https://"))
+    throw std::invalid_argument(fmt::format("the server {:?} is not an https URL", url));
+  const auto parsed = parse_url(url, "https");
+  if (!parsed) throw std::invalid_argument(fmt::format("the server {:?} has no valid host and port", url));
+  return endpoint_of(*parsed);
 }
 
 Credentials fetch_credentials(const Config& config) {
@@ -126,8 +167,26 @@ Credentials fetch_credentials(const Config& config) {
   if (!config.token_file.empty()) credentials.token = posix::trim(posix::read_input(config.token_file));
   if (!config.certificate_file.empty()) credentials.tls.certificate = posix::read_input(config.certificate_file);
   if (!config.key_file.empty()) credentials.tls.key = posix::read_input(config.key_file);
-  if (config.exec) run_plugin(*config.exec, credentials);
+  const bool has_any = !credentials.token.empty() || !config.username.empty() || !credentials.tls.certificate.empty();
+  if (config.exec && !has_any) run_plugin(*config.exec, credentials);
   return credentials;
+}
+
+Headers identity_of(const Config& config, const Credentials& credentials) {
+  Headers headers;
+  if (!credentials.token.empty()) {
+    headers.emplace_back("Authorization", "Bearer " + credentials.token);
+  } else if (!config.username.empty()) {
+    headers.emplace_back("Authorization", basic_authorization(config.username, config.password));
+  }
+  const Impersonation& as = config.as;
+  if (!as.user.empty()) headers.emplace_back("Impersonate-User", as.user);
+  if (!as.uid.empty()) headers.emplace_back("Impersonate-Uid", as.uid);
+  for (const std::string& group : as.groups) headers.emplace_back("Impersonate-Group", group);
+  for (const auto& [key, values] : as.extra) {
+    for (const std::string& value : values) headers.emplace_back("Impersonate-Extra-" + escape(key), value);
+  }
+  return headers;
 }
 
 Config load_kubeconfig(const std::vector<std::string>& paths, const std::string& context, const posix::Root& root) {
@@ -144,45 +203,40 @@ Config load_kubeconfig(const std::vector<std::string>& paths, const std::string&
 
   const Json names = find_entry(files, "context", chosen).value;
   const Entry cluster = find_entry(files, "cluster", text_at(names, {"cluster"}));
-  const Entry user = text_at(names, {"user"}).empty() ? Entry() : find_entry(files, "user", text_at(names, {"user"}));
-  // Going on without these would act as someone else, or by another route, than the file asks.
-  for (const auto& [entry, key] : {std::pair{&user, "as"}, {&user, "auth-provider"}, {&cluster, "proxy-url"}}) {
-    if (!at(entry->value, {key}).is_null()) {
-      throw std::invalid_argument(fmt::format("{}: \"{}\" is not supported", entry->file, key));
-    }
-  }
+  const Endpoint endpoint = read_endpoint(cluster);
+  const Entry named = text_at(names, {"user"}).empty() ? Entry() : find_entry(files, "user", text_at(names, {"user"}));
+  const Entry user = endpoint.uses_tls ? named : Entry();  // credentials are never sent in the clear
 
-  Config config{.endpoint = parse_server(text_at(cluster.value, {"server"})),
+  Config config{.endpoint = endpoint,
                 .tls = {cluster.data_at("certificate-authority-data"), user.data_at("client-certificate-data"),
                         user.data_at("client-key-data"), text_at(cluster.value, {"tls-server-name"}),
                         document::is_true_at(cluster.value, {"insecure-skip-tls-verify"})},
-                .token = text_at(user.value, {"token"}),
+                .token = read_token(user),
                 .token_file = user.path_at("tokenFile", root),
                 .certificate_file = user.path_at("client-certificate", root),
-                .key_file = user.path_at("client-key", root)};
+                .key_file = user.path_at("client-key", root),
+                .username = text_at(user.value, {"username"}),
+                .password = text_at(user.value, {"password"}),
+                .as = read_impersonation(named.value)};
   if (const std::string file = cluster.path_at("certificate-authority", root); !file.empty()) {
     config.tls.authority = posix::read_input(file);
   }
-  if (!at(user.value, {"exec"}).is_null()) config.exec = read_plugin(user, cluster, root);
+  if (const Json& exec = at(user.value, {"exec"}); !exec.is_null()) {
+    config.exec = read_plugin({user.file, exec}, cluster_for_plugin(cluster, config.tls), root);
+  }
   if (const std::string namespace_ = text_at(names, {"namespace"}); !namespace_.empty()) config.namespace_ = namespace_;
   return config;
 }
 
-Config find_config(const std::string& path, const std::string& context) {
-  std::vector<std::string> paths;
-  const std::string listed = environment("KUBECONFIG");
-  if (!path.empty()) {
-    paths.push_back(path);
-  } else if (!listed.empty()) {
-    for (const auto each : posix::split(listed, ":")) paths.emplace_back(each);
-  } else {
-    paths.push_back(environment("HOME") + "/.kube/config");
-    if (!environment("KUBERNETES_SERVICE_HOST").empty() && ::access(paths[0].c_str(), R_OK) != 0) {
-      return service_account_config();
-    }
+Config find_config(const std::string& path, const std::string& context, const Impersonation& as) {
+  Config config = locate_config(path, context);
+  if (!as.user.empty()) config.as.user = as.user;
+  if (!as.uid.empty()) config.as.uid = as.uid;
+  if (!as.groups.empty()) config.as.groups = as.groups;
+  if (config.as.user.empty() && !(config.as.uid.empty() && config.as.groups.empty() && config.as.extra.empty())) {
+    throw std::invalid_argument("to impersonate a group, a UID or extra fields, name a user too");
   }
-  for (std::string& each : paths) each = std::filesystem::absolute(each);
-  return load_kubeconfig(paths, context, posix::Root());
+  return config;
 }
 
 }  // namespace tare::k8s

@@ -50,16 +50,13 @@ struct Connection::State {
 
 Connection::Connection(const Endpoint& endpoint, std::shared_ptr<TlsContext> tls, const Limit& limit)
     : state_(std::make_unique<State>(endpoint, std::move(tls))) {
-  ErrorCode error;
-  const auto addresses = asio::ip::tcp::resolver(state_->io).resolve(endpoint.host, endpoint.port, error);
-  if (error) throw state_->socket.failure(error.message());
-  state_->await(limit, [&](Socket::Done done) { state_->socket.connect(addresses, std::move(done)); });
+  state_->await(limit, [&](Socket::Done done) { state_->socket.connect(std::move(done)); });
 }
 
 Connection::~Connection() = default;
 
-Connection::Head Connection::send(const Request& request, const std::string& token, const Limit& limit) {
-  state_->await(limit, [&](Socket::Done done) { state_->socket.send(request, token, std::move(done)); });
+Connection::Head Connection::send(const Request& request, const Headers& identity, const Limit& limit) {
+  state_->await(limit, [&](Socket::Done done) { state_->socket.send(request, identity, std::move(done)); });
   for (;; state_->receive(limit)) {
     if (const auto head = state_->socket.take_head()) return *head;
   }

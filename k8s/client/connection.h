@@ -2,17 +2,22 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
+#include <vector>
+
+#include "k8s/client/url.h"
 
 namespace tare::k8s {
 
 struct Endpoint {
   std::string host;  ///< an IPv6 address has no brackets
   std::string port;
-  std::string prefix;    ///< of every path, as some proxies need
-  bool uses_tls = true;  ///< always, for an API server
+  std::string prefix;  ///< of every path, as some proxies need
+  bool uses_tls = true;
+  std::optional<Url> proxy;
 };
 
 /// Certificates and keys are PEM text.
@@ -25,6 +30,8 @@ struct TlsSettings {
 
   bool operator==(const TlsSettings&) const = default;
 };
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
   std::string method;
@@ -41,10 +48,10 @@ class TlsContext;
 /// What it takes to make a request as someone.
 struct Access {
   std::shared_ptr<TlsContext> tls;
-  std::string token;
+  Headers identity;  ///< authorization and impersonation
 };
 
-/// However long the answer may take, an address that does not answer at all is tried afresh after this.
+/// However long the answer may take, a name or an address that does not answer at all is tried afresh after this.
 inline constexpr std::chrono::seconds kConnectTime{20};
 
 /// One HTTP or HTTPS connection. Each call blocks until it is done; at `deadline`, or on a stop, it throws ApiError,
@@ -65,7 +72,7 @@ class Connection {
   Connection(const Endpoint& endpoint, std::shared_ptr<TlsContext> tls, const Limit& limit);
   ~Connection();
 
-  Head send(const Request& request, const std::string& token, const Limit& limit);
+  Head send(const Request& request, const Headers& identity, const Limit& limit);
   /// Some of the answer's body, as soon as there is any; 0 at its end.
   std::size_t read(std::span<char> into, const Limit& limit);
   [[nodiscard]] bool can_be_reused() const;

@@ -11,9 +11,8 @@ struct Download::State : std::enable_shared_from_this<State> {
 
   State(Loop& loop, const Endpoint& endpoint, Access access, std::string target, Handlers given)
       : socket(loop.context(), endpoint, std::move(access.tls)),
-        resolver(loop.context()),
         timer(loop),
-        token(std::move(access.token)),
+        identity(std::move(access.identity)),
         path(std::move(target)),
         handlers(std::move(given)) {}
 
@@ -36,11 +35,9 @@ struct Download::State : std::enable_shared_from_this<State> {
     timer.set(due, [this] { shared_from_this()->end(std::make_exception_ptr(socket.failure("timed out"))); });
   }
 
-  void connect() { socket.connect(addresses, then(&State::ask)); }
-
   void ask() {
     time_out_at(deadline);
-    socket.send({"GET", path}, std::exchange(token, {}), then(&State::take));
+    socket.send({"GET", path}, std::exchange(identity, {}), then(&State::take));
   }
 
   void take() {
@@ -56,7 +53,6 @@ struct Download::State : std::enable_shared_from_this<State> {
 
   void close() {
     is_over = true;
-    resolver.cancel();
     socket.close();
   }
 
@@ -67,10 +63,8 @@ struct Download::State : std::enable_shared_from_this<State> {
   }
 
   Socket socket;
-  asio::ip::tcp::resolver resolver;
-  asio::ip::tcp::resolver::results_type addresses;
   Timer timer;
-  std::string token;
+  Headers identity;
   std::string path;
   Handlers handlers;
   std::chrono::steady_clock::time_point deadline;
@@ -83,12 +77,7 @@ Download::Download(Loop& loop, const Endpoint& endpoint, Access access, std::str
     : state_(std::make_shared<State>(loop, endpoint, std::move(access), std::move(path), std::move(handlers))) {
   state_->deadline = deadline;
   state_->time_out_at(std::min(deadline, std::chrono::steady_clock::now() + kConnectTime));
-  state_->resolver.async_resolve(
-      endpoint.host, endpoint.port,
-      [state = state_.get(), done = state_->then(&State::connect)](const ErrorCode& error, const auto& addresses) {
-        state->addresses = addresses;
-        done(error, 0);
-      });
+  state_->socket.connect(state_->then(&State::ask));
 }
 
 Download::~Download() { state_->close(); }

@@ -3,128 +3,191 @@
 #include <netinet/tcp.h>
 
 #include <boost/asio/connect.hpp>
-#include <boost/asio/write.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <sstream>
 
+#include "k8s/client/base64.h"
 #include "posix/text.h"
 
 namespace tare::k8s {
 
 namespace http = boost::beast::http;
 
-class TlsContext {
- public:
-  explicit TlsContext(const TlsSettings& settings) : server_name(settings.server_name) {
-    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
-    context.set_verify_mode(settings.insecure ? asio::ssl::verify_none : asio::ssl::verify_peer);
-    ErrorCode error;
-    const auto check = [&](const std::string& what) {
-      if (error) throw std::invalid_argument("cannot use the " + what + ": " + error.message());
-    };
-    if (!settings.authority.empty()) {
-      context.add_certificate_authority(asio::buffer(settings.authority), error);
-      check("cluster's certificate authority");
-    } else if (!settings.insecure) {
-      context.set_default_verify_paths();
-      // A static build's default is Debian's folder, so name the usual bundles too.
-      for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
-        ErrorCode absent;
-        context.load_verify_file(bundle, absent);
-      }
-    }
-    if (settings.certificate.empty()) return;
-    context.use_certificate_chain(asio::buffer(settings.certificate), error);
-    check("client certificate");
-    context.use_private_key(asio::buffer(settings.key), asio::ssl::context::pem, error);
-    check("client key");
+namespace {
+
+using Message = http::request<http::string_body>;
+
+bool speaks_http(const std::optional<Url>& proxy) { return proxy && proxy->scheme.starts_with("http"); }
+
+Message message_to(const Endpoint& server, const std::string& method, const std::string& target) {
+  if (target.find_first_of(" \r\n") != std::string::npos) {
+    throw std::invalid_argument("a path holds a blank or a line break");
   }
-
-  asio::ssl::context context{asio::ssl::context::tls_client};
-  std::string server_name;
-};
-
-std::shared_ptr<TlsContext> make_tls_context(const TlsSettings& settings) {
-  // The host's openssl.cnf is for the host's OpenSSL, and may name modules that ours cannot load.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
-  return std::make_shared<TlsContext>(settings);
+  Message message(http::string_to_verb(method), target, 11);
+  message.set(http::field::host, join_host_port(server.host, server.port));
+  message.set(http::field::user_agent, "tare/" TARE_VERSION);
+  return message;
 }
+
+void log_in_to(const Url& proxy, Message& message) {
+  if (proxy.user.empty()) return;
+  message.set(http::field::proxy_authorization, basic_authorization(proxy.user, proxy.password));
+}
+
+// As one string, so that it goes out in one TLS record.
+std::string serialized(const Message& message) {
+  std::ostringstream text;
+  text << message;
+  return std::move(text).str();
+}
+
+}  // namespace
 
 Socket::Socket(asio::io_context& io, Endpoint endpoint, std::shared_ptr<TlsContext> tls)
-    : endpoint_(std::move(endpoint)), tls_(std::move(tls)), stream_(io, tls_->context) {}
-
-std::string Socket::authority() const {
-  const std::string& host = endpoint_.host;
-  return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + endpoint_.port;
-}
+    : endpoint_(std::move(endpoint)), tls_(std::move(tls)), resolver_(io), socket_(io) {}
 
 ApiError Socket::failure(const std::string& cause) const {
-  return ApiError("cannot reach " + authority() + ": " + cause);
+  const auto& proxy = endpoint_.proxy;
+  return ApiError("cannot reach " + join_host_port(endpoint_.host, endpoint_.port) +
+                  (proxy ? " through the proxy " + join_host_port(proxy->host, proxy->port) : "") + ": " + cause +
+                  (is_resolving_ ? " while looking up the name" : ""));
 }
 
-ApiError Socket::failure(const ErrorCode& error) {
-  const long verdict = SSL_get_verify_result(stream_.native_handle());
-  const bool verifies = SSL_get_verify_mode(stream_.native_handle()) != SSL_VERIFY_NONE;
-  if (verdict == X509_V_OK || !verifies) return failure(error.message());
-  return failure(std::string("its certificate is not trusted: ") + X509_verify_cert_error_string(verdict));
+ApiError Socket::failure(const ErrorCode& error) const {
+  if (!cause_.empty()) return failure(cause_);
+  const std::string distrust = stream_.distrust();
+  return failure(distrust.empty() ? error.message() : "its certificate is not trusted: " + distrust);
 }
 
-void Socket::connect(const asio::ip::tcp::resolver::results_type& addresses, Done done) {
-  std::string name = tls_->server_name.empty() ? endpoint_.host : tls_->server_name;
-  SSL* ssl = stream_.native_handle();
-  if (endpoint_.uses_tls && X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name.c_str()) != 1) {
-    SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
-    if (SSL_set1_host(ssl, name.c_str()) != 1) throw failure("its name cannot be verified");
+Socket::Done Socket::then(Step next, Done done) {
+  return [this, next, done = std::move(done)](const ErrorCode& error, std::size_t) {
+    if (error) return done(error, 0);
+    try {
+      (this->*next)(done);
+    } catch (const std::exception& refusal) {
+      cause_ = refusal.what();
+      done(asio::error::connection_refused, 0);
+    }
+  };
+}
+
+void Socket::connect(Done done) {
+  const auto& proxy = endpoint_.proxy;
+  const Done connected = then(proxy ? &Socket::greet_proxy : &Socket::greet_server, std::move(done));
+  is_resolving_ = true;
+  resolver_.resolve(proxy ? proxy->host : endpoint_.host, proxy ? proxy->port : endpoint_.port,
+                    [this, connected](const ErrorCode& unresolved, const Resolver::Addresses& addresses) {
+                      if (unresolved) return connected(unresolved, 0);
+                      is_resolving_ = false;
+                      asio::async_connect(socket_, addresses, [this, connected](const ErrorCode& error, const auto&) {
+                        if (!error) keep_alive();
+                        connected(error, 0);
+                      });
+                    });
+}
+
+// As with kubectl, an https proxy's certificate is held to the cluster's own TLS settings.
+void Socket::greet_proxy(const Done& done) {
+  const Url& proxy = endpoint_.proxy.value();
+  if (proxy.scheme == "https") return stream_.start_tls(*tls_, proxy.host, then(&Socket::ask_for_tunnel, done));
+  if (proxy.scheme == "http") return ask_for_tunnel(done);
+  socks_.emplace(proxy, endpoint_);
+  send_to_socks(done);
+}
+
+void Socket::ask_for_tunnel(const Done& done) {
+  if (!endpoint_.uses_tls) return done({}, 0);  // the proxy forwards each request
+  Message message = message_to(endpoint_, "CONNECT", join_host_port(endpoint_.host, endpoint_.port));
+  log_in_to(endpoint_.proxy.value(), message);
+  write(serialized(message), then(&Socket::await_tunnel, done));
+  parser_->skip(true);
+}
+
+void Socket::await_tunnel(const Done& done) {
+  ErrorCode error = http::error::need_more;
+  if (buffer_.size() > 0) buffer_.consume(parser_->put(buffer_.data(), error));
+  if (error == http::error::need_more) return receive(then(&Socket::await_tunnel, done));
+  if (error) throw std::runtime_error("the proxy does not speak HTTP");
+  const auto& answer = parser_->get();
+  if (answer.result_int() / 100 != 2) {
+    throw std::runtime_error("the proxy answered " + std::to_string(answer.result_int()) + " " +
+                             std::string(http::obsolete_reason(answer.result())));
   }
-  asio::async_connect(
-      stream_.lowest_layer(), addresses, [this, done = std::move(done)](const ErrorCode& error, const auto&) {
-        if (!error) keep_alive();
-        if (error || !endpoint_.uses_tls) return done(error, 0);
-        stream_.async_handshake(asio::ssl::stream_base::client, [done](const ErrorCode& outcome) { done(outcome, 0); });
-      });
+  parser_.reset();
+  greet_server(done);
+}
+
+void Socket::send_to_socks(const Done& done) {
+  SocksHandshake::Step step = socks_->next(socks_reply_);
+  if (step.reply_size == 0) return greet_server(done);
+  sent_ = std::move(step.bytes);
+  socks_reply_.resize(step.reply_size);
+  stream_.write_all(asio::buffer(sent_), then(&Socket::receive_from_socks, done));
+}
+
+void Socket::receive_from_socks(const Done& done) {
+  stream_.read_all(asio::buffer(socks_reply_), then(&Socket::send_to_socks, done));
+}
+
+void Socket::greet_server(const Done& done) {
+  endpoint_.uses_tls ? stream_.start_tls(*tls_, endpoint_.host, done) : done({}, 0);
 }
 
 // A peer that vanishes without a word is noticed in a minute, not at a watch's deadline.
 void Socket::keep_alive() {
   ErrorCode ignored;
-  stream_.lowest_layer().set_option(asio::ip::tcp::no_delay(true), ignored);
-  stream_.lowest_layer().set_option(asio::socket_base::keep_alive(true), ignored);
+  socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+  socket_.set_option(asio::socket_base::keep_alive(true), ignored);
   for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 30}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}}) {
-    ::setsockopt(stream_.lowest_layer().native_handle(), IPPROTO_TCP, option, &value, sizeof value);
+    ::setsockopt(socket_.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   }
 }
 
-void Socket::send(const Request& request, const std::string& token, Done done) {
-  if ((endpoint_.prefix + request.path + token).find_first_of(" \r\n") != std::string::npos) {
-    throw std::invalid_argument("a path or a token holds a blank or a line break");
+void Socket::send(const Request& request, const Headers& identity, Done done) {
+  const bool is_forwarded = !endpoint_.uses_tls && speaks_http(endpoint_.proxy);
+  const std::string origin = is_forwarded ? "http://" + join_host_port(endpoint_.host, endpoint_.port) : "";
+  Message message = message_to(endpoint_, request.method, origin + endpoint_.prefix + request.path);
+  if (is_forwarded) log_in_to(endpoint_.proxy.value(), message);
+  message.set(http::field::accept, request.accept);
+  for (const auto& [name, value] : identity) {
+    if (value.find_first_of("\r\n") != std::string::npos) {
+      throw std::invalid_argument("the value for " + name + " holds a line break");
+    }
+    message.insert(name, value);
   }
-  sent_ = request.method + " " + endpoint_.prefix + request.path + " HTTP/1.1\r\nHost: " + authority() +
-          "\r\nUser-Agent: tare/" TARE_VERSION "\r\nAccept: " + request.accept + "\r\n";
-  if (!token.empty()) sent_ += "Authorization: Bearer " + token + "\r\n";
   if (!request.body.empty()) {
-    sent_ +=
-        "Content-Type: " + request.content_type + "\r\nContent-Length: " + std::to_string(request.body.size()) + "\r\n";
+    message.set(http::field::content_type, request.content_type);
+    message.body() = request.body;
+    message.prepare_payload();
   }
-  sent_ += "\r\n" + request.body;
+  write(serialized(message), std::move(done));
+}
+
+void Socket::write(std::string message, Done done) {
+  sent_ = std::move(message);
   parser_.emplace();
   parser_->body_limit(std::numeric_limits<std::uint64_t>::max());  // it would count the whole of a watch
-  endpoint_.uses_tls ? asio::async_write(stream_, asio::buffer(sent_), std::move(done))
-                     : asio::async_write(stream_.next_layer(), asio::buffer(sent_), std::move(done));
+  stream_.write_all(asio::buffer(sent_), std::move(done));
 }
 
 void Socket::receive(Done done) {
   constexpr std::size_t kReadSize = 16384;
   sent_ = std::string();
-  Done then = [this, done = std::move(done)](const ErrorCode& error, std::size_t size) {
-    buffer_.commit(size);
-    done(error, size);
-  };
-  const auto room = buffer_.prepare(kReadSize);
-  endpoint_.uses_tls ? stream_.async_read_some(room, std::move(then))
-                     : stream_.next_layer().async_read_some(room, std::move(then));
+  stream_.async_read_some(buffer_.prepare(kReadSize),
+                          [this, done = std::move(done)](ErrorCode error, std::size_t size) {
+                            buffer_.commit(size);
+                            // An answer that has come through an HTTP/1.0 proxy may end with its connection.
+                            if (error == asio::error::eof && parser_->is_header_done() && parser_->need_eof())
+                              parser_->put_eof(error);
+                            done(error, size);
+                          });
 }
 
 void Socket::close() {
   ErrorCode ignored;
-  stream_.lowest_layer().close(ignored);
+  resolver_.cancel();
+  socket_.close(ignored);
 }
 
 // False if more must arrive first.

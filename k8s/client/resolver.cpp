@@ -1,0 +1,53 @@
+#include "k8s/client/resolver.h"
+
+#include <boost/asio/post.hpp>
+#include <mutex>
+#include <thread>
+
+namespace tare::k8s {
+
+struct Resolver::Lookup {
+  std::mutex mutex;
+  Resolver* owner = nullptr;  // written only on the io_context's thread
+  boost::system::error_code error;
+  Addresses addresses;
+};
+
+Resolver::~Resolver() { disown(); }
+
+void Resolver::resolve(const std::string& host, const std::string& port, Done done) {
+  lookup_ = std::make_shared<Lookup>();
+  lookup_->owner = this;
+  const auto look_up = [lookup = lookup_, host, port] {
+    boost::asio::io_context own(1);
+    boost::system::error_code error;
+    const Addresses addresses = boost::asio::ip::tcp::resolver(own).resolve(host, port, {}, error);
+    const std::lock_guard lock(lookup->mutex);
+    if (lookup->owner == nullptr) return;
+    lookup->error = error;
+    lookup->addresses = addresses;
+    boost::asio::post(lookup->owner->io_, [lookup] {
+      if (lookup->owner != nullptr) lookup->owner->finished_.cancel();
+    });
+  };
+  boost::system::error_code is_a_name;
+  boost::asio::ip::make_address(host, is_a_name);
+  is_a_name ? std::thread(look_up).detach() : look_up();
+  finished_.expires_at(std::chrono::steady_clock::time_point::max());
+  finished_.async_wait([lookup = lookup_, done = std::move(done)](const boost::system::error_code& cancelled) {
+    lookup->owner == nullptr ? done(cancelled, {}) : done(lookup->error, lookup->addresses);
+  });
+}
+
+void Resolver::cancel() {
+  disown();
+  finished_.cancel();
+}
+
+void Resolver::disown() {
+  if (!lookup_) return;
+  const std::lock_guard lock(lookup_->mutex);
+  lookup_->owner = nullptr;
+}
+
+}  // namespace tare::k8s
