@@ -3,8 +3,9 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <algorithm>
 #include <array>
+
+#include "document/json.h"
 
 namespace tare::telemetry {
 namespace {
@@ -24,35 +25,16 @@ spdlog::level::level_enum to_spdlog(Level level) {
   return kLevels.at(static_cast<std::size_t>(level));
 }
 
-// The length of the UTF-8 character that starts `text`; 0 if it is not one.
-std::size_t character_size(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0x80) return 1;
-  const std::size_t size = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
-  const int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < least || byte(1) > most) return 0;
-  for (std::size_t i = 2; i < size; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return size;
-}
-
 }  // namespace
 
 std::string escape_for_log(std::string_view message, LogFormat format) {
+  const std::string quoted = document::to_text(Json(message));
+  if (format == LogFormat::Json) return quoted.substr(1, quoted.size() - 2);
   std::string escaped;
-  while (!message.empty()) {
-    const std::size_t size = character_size(message);
-    const auto first = static_cast<unsigned char>(message[0]);
-    if (size == 0 || first < 0x20 || first == 0x7F) {
-      escaped += fmt::format("\\u{:04x}", size == 0 ? 0xFFFD : first);
-    } else {
-      if (format == LogFormat::Json && (first == '"' || first == '\\')) escaped += '\\';
-      escaped += message.substr(0, size);
-    }
-    message.remove_prefix(std::max<std::size_t>(size, 1));
+  // The way through JSON has replaced what is not UTF-8.
+  for (const char c : document::text_at(document::parse_json(quoted, "a log message"), {})) {
+    const auto byte = static_cast<unsigned char>(c);
+    escaped += byte < 0x20 || byte == 0x7F ? fmt::format("\\u{:04x}", byte) : std::string(1, c);
   }
   return escaped;
 }

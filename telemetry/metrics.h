@@ -1,5 +1,7 @@
 #pragma once
 
+#include <prometheus/metric_family.h>
+
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,9 +10,6 @@
 namespace tare::telemetry {
 
 /// The series of one scrape, in Prometheus' text format. It is built afresh each time, so what has gone leaves none.
-///
-/// Debian has prometheus-cpp only as a shared library, which with the shared C++ library that it needs would be a
-/// sixth of the agent's resident memory.
 class Scrape {
  public:
   using Labels = std::vector<std::pair<std::string_view, std::string>>;
@@ -24,13 +23,8 @@ class Scrape {
   [[nodiscard]] std::string text() const;
 
  private:
-  struct Family {
-    std::string name;
-    std::string text;
-  };
-
-  std::string common_;
-  std::vector<Family> families_;
+  std::vector<prometheus::ClientMetric::Label> common_;
+  std::vector<prometheus::MetricFamily> families_;
 };
 
 }  // namespace tare::telemetry

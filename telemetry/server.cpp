@@ -3,11 +3,12 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
 #include <charconv>
 #include <list>
 #include <thread>
@@ -19,6 +20,7 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
+using Response = http::response<http::string_body>;
 
 constexpr std::size_t kMaxClients = 64;
 constexpr std::size_t kMaxUnsentBytes = std::size_t{4} << 20;
@@ -40,10 +42,13 @@ tcp::endpoint parse_address(const std::string& address) {
   return {ip, port};
 }
 
-std::string response(std::string_view status, const std::string& body, bool with_body) {
-  return "HTTP/1.1 " + std::string(status) +
-         "\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\nContent-Length: " +
-         std::to_string(body.size()) + "\r\n\r\n" + (with_body ? body : "");
+Response response(http::status status, std::string body, bool with_body) {
+  Response message(status, 11);
+  message.set(http::field::content_type, "text/plain; version=0.0.4; charset=utf-8");
+  message.keep_alive(false);
+  message.content_length(body.size());
+  if (with_body) message.body() = std::move(body);
+  return message;
 }
 
 struct Client {
@@ -55,7 +60,7 @@ struct Client {
   asio::steady_timer timer;
   boost::beast::flat_buffer buffer{kMaxHeaderBytes};
   http::request_parser<http::empty_body> parser;
-  std::string answer;
+  Response answer;
 };
 
 }  // namespace
@@ -103,16 +108,16 @@ class Server::State {
                      [this, client](const ErrorCode& error, std::size_t) {
                        if (error) return drop(client);
                        client->answer = answer(client->parser.get());
-                       while (unsent_bytes() > kMaxUnsentBytes + client->answer.size())
+                       while (unsent_bytes() > kMaxUnsentBytes + client->answer.body().size())
                          drop(std::shared_ptr(clients_.front()));
-                       asio::async_write(client->socket, asio::buffer(client->answer),
+                       http::async_write(client->socket, client->answer,
                                          [this, client](const ErrorCode&, std::size_t) { drop(client); });
                      });
   }
 
   [[nodiscard]] std::size_t unsent_bytes() const {
     std::size_t total = 0;
-    for (const auto& client : clients_) total += client->answer.size();
+    for (const auto& client : clients_) total += client->answer.body().size();
     return total;
   }
 
@@ -123,14 +128,16 @@ class Server::State {
     clients_.remove(client);
   }
 
-  [[nodiscard]] std::string answer(const http::request<http::empty_body>& request) const {
+  [[nodiscard]] Response answer(const http::request<http::empty_body>& request) const {
     const bool is_get = request.method() == http::verb::get;
-    if (!is_get && request.method() != http::verb::head) return response("405 Method Not Allowed", "use GET\n", true);
+    if (!is_get && request.method() != http::verb::head)
+      return response(http::status::method_not_allowed, "use GET\n", true);
     const auto path = request.target().substr(0, request.target().find('?'));
-    if (path == "/metrics") return response("200 OK", handlers_.metrics(), is_get);
-    if (path != "/healthz" && path != "/readyz") return response("404 Not Found", "see /metrics\n", is_get);
+    if (path == "/metrics") return response(http::status::ok, handlers_.metrics(), is_get);
+    if (path != "/healthz" && path != "/readyz") return response(http::status::not_found, "see /metrics\n", is_get);
     const bool good = path == "/healthz" ? handlers_.is_alive() : handlers_.is_ready();
-    return good ? response("200 OK", "ok\n", is_get) : response("503 Service Unavailable", "no\n", is_get);
+    return good ? response(http::status::ok, "ok\n", is_get)
+                : response(http::status::service_unavailable, "no\n", is_get);
   }
 
   Handlers handlers_;
