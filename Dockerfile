@@ -1,4 +1,4 @@
-# BASE is any Debian 12 image. It only builds: the result holds the three programs, their libraries and the time zones.
+# BASE is any Debian 12 image. The result holds only the three programs, their libraries, licences and the time zones.
 ARG BASE=debian:12-slim
 FROM ${BASE} AS build
 WORKDIR /src

@@ -6,13 +6,18 @@ PYTEST = $(PYTHON) -m pytest
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDONTWRITEBYTECODE=1)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
+.PHONY: all install arm64 release test-arm64 test-release \
+	image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
 	test-nodes test-versions test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS) --log-level=WARNING
 	cmake --build build -j $(JOBS)
+
+PREFIX ?= /usr/local
+install: all
+	scripts/command-tree build $(DESTDIR)$(PREFIX)
 
 image: all
 	rm -rf build/image
@@ -25,6 +30,16 @@ lab-images: image
 
 package: all
 	scripts/package build
+
+arm64: setup-build setup-arm64
+	cmake -S . -B build/arm64 --toolchain $(CURDIR)/cmake/arm64.cmake -DTARE_TESTS=ON $(CMAKE_FLAGS) --log-level=WARNING
+	cmake --build build/arm64 -j $(JOBS) --target tare tare-agent tare-reporter
+
+# Where the release will be published. The chart, install.yaml and the krew manifest name these.
+export IMAGE ?= localhost/tare
+export HOMEPAGE ?= http://localhost/tare
+release: setup-build setup-release all arm64
+	scripts/release build/dist build build/arm64
 
 generate: setup-test
 	$(PYTHON) scripts/generate.py
@@ -61,6 +76,14 @@ test-nodes: setup-build setup-lab setup-test lab-images
 VERSIONS ?= 1.30.3 1.31.4 1.32.3 1.33.4 1.34.3
 test-versions: setup-build setup-lab setup-test $(VERSIONS:%=setup-kubernetes-%) lab-images
 	$(AS_ROOT) tests/lab/test-versions $(VERSIONS) -- $(TESTS)
+
+test-arm64: arm64
+	cmake --build build/arm64 -j $(JOBS) --target unit-tests
+	qemu-aarch64 build/arm64/bin/tare plan
+	ctest --test-dir build/arm64 -j $(JOBS) --output-on-failure --no-tests=error
+
+test-release: setup-lab setup-test release
+	$(PYTEST) tests/release
 
 test-soak: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) -s tests/soak
