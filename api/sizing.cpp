@@ -67,7 +67,7 @@ struct Draft {
   std::optional<bool> allow_scale_down;
 
   void read_config(const Field& config, Json& affinity) {
-    config.allow_only({"podsPerNode", "resourceRatio", "maxReplicas", "replicas", "resources", "allowRestart",
+    config.allow_only({"podsPerNode", "resourceRatio", "share", "maxReplicas", "replicas", "resources", "allowRestart",
                        "allowScaleDown", "topologyKey", "affinity"});
     const auto only_if = [&](std::string_view key, bool fits, std::string_view which) {
       if (config[key] && !fits) config[key].refuse(fmt::format("is only for a role whose sizing is {}", which));
@@ -76,6 +76,7 @@ struct Draft {
     const bool shares = method == Method::NodeShare;
     if (const Field f = only_if("podsPerNode", shares, "NodeShare")) group.pods_per_node = f.integer(1, 1000);
     if (const Field f = only_if("resourceRatio", shares, "NodeShare")) group.resource_ratio = read_ratio(f, 1);
+    if (const Field f = only_if("share", shares, "NodeShare")) read_share(f);
     if (const Field f = only_if("resources", !shares, "Follow or Fixed")) group.resources = read_container_resources(f);
     if (const Field f = only_if("replicas", method == Method::Fixed, "Fixed"))
       group.replicas = f.integer(1, kMaxReplicas);
@@ -87,6 +88,22 @@ struct Draft {
     if (const Field f = config["topologyKey"]) group.topology_key = f.text();
     if (group.topology_key.empty()) config["topologyKey"].refuse("is empty");
     affinity = read_affinity(config["affinity"]);
+  }
+
+  void read_share(const Field& field) {
+    field.allow_only({"resources", "limits"});
+    field["limits"].allow_only({"cpu", "memory"});
+    if (const Field named = field["resources"]) {
+      if (named.items().empty()) named.refuse("is empty; name cpu, memory or both");
+      for (sizing::Share& share : group.shares) share.is_shared = false;
+      for (const Field& each : named.items()) group.shares.at(each.choice({"cpu", "memory"})).is_shared = true;
+    }
+    for (sizing::Share& share : group.shares) {
+      const Field limit = field["limits"][names_of(share.resource).kubelet];
+      if (!limit) continue;
+      share.limit = static_cast<sizing::Limit>(limit.choice({"KeepRatio", "Keep", "Request", "NodeShare", "None"}));
+      if (!share.is_shared) limit.refuse("is for a resource that is not shared; add that to share.resources");
+    }
   }
 
   void read_place(const Field& field) {
@@ -173,6 +190,7 @@ class SizingReader {
     if (!k8s::is_object_name(name)) role.refuse("is not a name; use lower-case letters, digits and '-'");
     Draft draft{{.role = name, .component = name, .values_replicas_key = "minReplicas"}};
     draft.read_role(Field(product_)["roles"][name], draft.group.product_affinity);
+    draft.group.default_resources = std::exchange(draft.group.resources, nullptr);
     named_pools_.insert({draft.pool, draft.fallback_pool});
     draft.read_role(role, draft.group.role_affinity);
     if (!draft.method && known.empty()) role["sizing"].refuse("is missing; use one of NodeShare, Follow, Fixed");

@@ -58,6 +58,12 @@ struct Options {
     std::string currency;
   } audit;
 
+  struct Size {
+    bool diff = false;
+    std::string manifests;
+    std::string namespace_;
+  } size;
+
   struct Prometheus {
     std::string url;
     std::string token_file;

@@ -1,64 +1,49 @@
 #include <fmt/format.h>
 
+#include "api/resource.h"
 #include "api/sizing.h"
 #include "cli/commands.h"
+#include "cli/size_diff.h"
+#include "cli/size_inputs.h"
 #include "cli/terminal.h"
-#include "document/yaml.h"
-#include "k8s/client/splitter.h"
 #include "posix/file.h"
-#include "sizing/values.h"
+#include "sizing/placement.h"
+#include "sizing/status.h"
 
 namespace tare::cli {
 namespace {
 
-constexpr std::size_t kMaxNodesBytes = std::size_t{512} << 20;
+using Nodes = std::optional<std::vector<k8s::Node>>;
 
-void add_nodes(const Json& object, const std::string& source, std::vector<k8s::Node>& nodes) {
-  const std::string kind = document::text_at(object, {"kind"});
-  if (kind.ends_with("List")) {
-    for (const Json& item : document::items_at(object, {"items"})) add_nodes(item, source, nodes);
-    return;
-  }
-  nodes.push_back(k8s::read_node(object));
-  const Resources& capacity = nodes.back().capacity;
-  if ((kind != "Node" && !kind.empty()) || !capacity[Resource::Cpu] || !capacity[Resource::Memory]) {
-    throw std::invalid_argument(
-        fmt::format("{}: item {} ({:?}) is not a Node with a valid status.capacity; give the "
-                    "output of `kubectl get nodes -o json`",
-                    source, nodes.size(), nodes.back().name));
-  }
+void check_size_flags(const Options& options) {
+  const std::array files{options.file, options.nodes_file, options.size.manifests};
+  if (std::count(files.begin(), files.end(), "-") > 1)
+    throw std::invalid_argument("only one of --file, --nodes and --manifests can be standard input");
+  if (options.size.diff && options.output == "helm-values")
+    throw std::invalid_argument("--diff prints a table or json, not helm-values");
+  if (options.size.diff && options.size.manifests.empty() && !options.nodes_file.empty())
+    throw std::invalid_argument("--diff reads the cluster's own Nodes; drop --nodes, or add --manifests");
 }
 
-std::vector<k8s::Node> load_nodes(const std::string& path) {
-  const std::string text = posix::read_input(path, kMaxNodesBytes);
-  std::vector<k8s::Node> nodes;
-  if (text.size() <= posix::kMaxFileBytes) {
-    for (const auto& each : document::parse_documents(text, path)) add_nodes(each.value, path, nodes);
-    return nodes;
-  }
-  // A large fleet's list is read one Node at a time.
-  k8s::Splitter splitter(k8s::Splitter::Shape::List,
-                         [&](std::string_view item) { add_nodes(document::parse_json(item, path), path, nodes); });
-  splitter.feed(text);
-  if (!Json::accept(splitter.envelope())) {
-    throw std::invalid_argument(path + ": a file over 4 MiB must be the whole output of `kubectl get nodes -o json`");
-  }
-  return nodes;
-}
-
-sizing::Situation situation_of(const sizing::Group& group, const std::vector<k8s::Node>& nodes, bool has_nodes) {
-  sizing::Situation situation;
-  const sizing::Placement placement = sizing::placement_of(group, std::nullopt);
-  for (const k8s::Node& node : nodes) {
-    if (placement.admits(node)) situation.pool_capacity.count(sizing::class_of(node, {}, {}), 1);
-  }
-  situation.machines = group.pool.machines.value_or(situation.pool_capacity.smallest(false));
-  if (group.method == sizing::Method::NodeShare && !group.pool.machines && !has_nodes) {
+void require_machines(const sizing::Spec& spec) {
+  for (const sizing::Group& group : spec.groups) {
+    if (group.method != sizing::Method::NodeShare || group.pool.machines) continue;
     throw std::invalid_argument(
         fmt::format("the pool {} of the role {} declares no machines; add them, or pass --nodes "
                     "with the output of `kubectl get nodes -o json`",
                     group.pool.name, group.role));
   }
+}
+
+sizing::Situation situation_of(const sizing::Group& group, const Nodes& nodes, const sizing::Target& target) {
+  if (target.problem && !group.optional)
+    tell("warning", fmt::format("{}: {}", name_of(target.problem->reason), target.problem->message));
+  sizing::Situation situation{.workload = target.workload, .knows_nodes = nodes.has_value()};
+  const sizing::Placement placement = sizing::placement_of(group, target.workload);
+  for (std::size_t i = 0; nodes && i < nodes->size(); ++i) {
+    if (placement.admits((*nodes)[i])) situation.pool_capacity.count(sizing::class_of((*nodes)[i], {}, {}), 1);
+  }
+  situation.machines = group.pool.machines.value_or(situation.pool_capacity.smallest(false));
   return situation;
 }
 
@@ -83,16 +68,7 @@ Json helm_values(const sizing::Group& group, const Json& fields) {
   return sizing::to_values(group, fields, sizing::Renderer::Chart);
 }
 
-}  // namespace
-
-Exit run_size(const Options& options) {
-  const sizing::Spec spec = api::parse_sizing(posix::read_input(options.file), options.file);
-  const bool has_nodes = !options.nodes_file.empty();
-  const auto nodes = has_nodes ? load_nodes(options.nodes_file) : std::vector<k8s::Node>();
-  std::vector<sizing::Situation> situations;
-  for (const sizing::Group& group : spec.groups) situations.push_back(situation_of(group, nodes, has_nodes));
-  auto plans = sizing::make_plans(spec, situations);
-
+Exit print_size_plans(const Options& options, const sizing::Spec& spec, std::vector<sizing::GroupPlan> plans) {
   Json result{{"roles", Json::object()}, {"warnings", Json::array()}};
   Json values = Json::object();
   std::vector<std::vector<std::string>> rows{{"ROLE", "GROUP", "POOL", "REPLICAS", "REQUESTS", "LIMITS"}};
@@ -101,14 +77,14 @@ Exit run_size(const Options& options) {
     const sizing::Group& group = spec.groups[i];
     sizing::GroupPlan& plan = plans[i];
     if (plan.fields.is_null()) throw std::invalid_argument(plan.obstacle.value_or(sizing::Finding()).message);
-    if (plan.obstacle && has_nodes) plan.warnings.push_back(*plan.obstacle);
+    if (plan.obstacle) plan.warnings.push_back(*plan.obstacle);
     for (const sizing::Finding& warning : plan.warnings) {
-      result["warnings"].push_back({{"reason", warning.reason}, {"message", warning.message}});
-      tell("warning", warning.reason + ": " + warning.message);
+      result["warnings"].push_back(sizing::write_finding(warning));
+      tell("warning", fmt::format("{}: {}", name_of(warning.reason), warning.message));
     }
     if (options.output == "helm-values") values.merge_patch(helm_values(group, plan.fields));
     // Values go straight into a release, so a plan that the reporter would not apply gives none.
-    if (options.output == "helm-values" && plan.obstacle && has_nodes) status = Exit::Refused;
+    if (options.output == "helm-values" && plan.obstacle) status = Exit::Refused;
     if (document::at(plan.fields, {"affinity"}).empty()) plan.fields.erase("affinity");
     result["roles"][group.role][group.name] = plan.fields;
     rows.push_back(size_row(group, plan.fields));
@@ -121,6 +97,37 @@ Exit run_size(const Options& options) {
     print(options.output == "helm-values" ? document::to_yaml(values) : table(rows, "lllrll"));
   }
   return status;
+}
+
+}  // namespace
+
+Exit run_size(const Options& options) {
+  check_size_flags(options);
+  const auto documents = document::parse_documents(posix::read_input(options.file), options.file);
+  const document::Field object = api::only_object(documents, "WorkloadSizing", options.file);
+  const sizing::Spec spec = api::read_sizing(object);
+  const std::string namespace_ = options.size.namespace_.empty()
+                                     ? document::text_at(object.json(), {"metadata", "namespace"})
+                                     : options.size.namespace_;
+  if (!namespace_.empty() && !k8s::is_object_name(namespace_))
+    throw std::invalid_argument(fmt::format("the namespace {:?} is not a name", namespace_));
+  const bool has_manifests = !options.size.manifests.empty();
+  if (options.size.diff && !has_manifests) return diff_cluster(options, spec, object.json(), namespace_);
+
+  const Nodes nodes = options.nodes_file.empty() ? Nodes() : load_nodes(options.nodes_file);
+  if (!nodes) require_machines(spec);
+  std::vector<sizing::Target> targets(spec.groups.size());
+  if (has_manifests) {
+    const sizing::Objects manifests = load_manifests(options.size.manifests, namespace_);
+    if (options.size.diff) return diff_manifests(options, spec, manifests, nodes);
+    targets = sizing::read_targets(spec, manifests);
+  } else if (options.output == "helm-values") {
+    tell("note", "these values replace your own lists and tuned resources; pass --manifests to keep those");
+  }
+  std::vector<sizing::Situation> situations;
+  for (std::size_t i = 0; i < targets.size(); ++i)
+    situations.push_back(situation_of(spec.groups[i], nodes, targets[i]));
+  return print_size_plans(options, spec, sizing::make_plans(spec, situations));
 }
 
 }  // namespace tare::cli

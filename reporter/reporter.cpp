@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <list>
 
 #include "api/resource.h"
@@ -19,6 +20,8 @@ namespace {
 
 constexpr std::chrono::seconds kSweepInterval{30};
 constexpr std::chrono::milliseconds kTickInterval{500};
+// The API server gives a patch 34 s.
+constexpr std::chrono::seconds kSizingRequestTime{40};
 
 Seconds read_seconds(const char* flag, const Json& text, Seconds least) {
   const document::Field field(text, flag);
@@ -44,11 +47,11 @@ class Reporter {
         taint_deadline_(read_seconds("--taint-deadline", options.taint_deadline, Seconds(1))),
         watch_timeout_(read_seconds("--watch-timeout", options.watch_timeout, Seconds(2))),
         client_(k8s::find_config(options.kubeconfig), client_options()),
-        sizing_client_(client_.config(), client_options()),
-        rollouts_(loop_, client_, nodes_, taint_deadline_, [this](const std::string&) { return sizings_.measure(); }),
-        sizings_(loop_, sizing_client_, nodes_, [this] {
-          for (const auto& [name, entry] : nodes_) rollouts_.measure_changed(name);
-        }) {
+        sizing_client_(client_.config(), sizing_client_options()),
+        rollouts_(loop_, client_, nodes_, taint_deadline_,
+                  [this](const std::string& node) { return sizings_.measure(node); }),
+        sizings_(loop_, sizing_client_, nodes_, {options.namespaces.empty(), watch_timeout_},
+                 [this](const std::string& node) { rollouts_.measure_changed(node); }) {
     for (const std::string& namespace_ : options.namespaces) {
       if (!k8s::is_object_name(namespace_))
         throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", namespace_));
@@ -69,6 +72,7 @@ class Reporter {
                               [this] { loop_.post([this] { follow_leadership(); }); }, telemetry::log_warning});
     start_watches();
     tick();
+    render_metrics();
     loop_.run(stop_);
   }
 
@@ -80,6 +84,15 @@ class Reporter {
     return {.timeout = k8s::Elector::write_timeout(lease_duration_),
             .requests_per_second = options_.requests_per_second,
             .may_write = [this] { return !stop_.stop_requested() && leads(); }};
+  }
+
+  // An admission webhook may hold a patch for as long as the API server allows. That can outlast the Lease, which is
+  // safe because each of a sizing's patches names the state that it is meant for.
+  [[nodiscard]] k8s::Client::Options sizing_client_options() const {
+    k8s::Client::Options patient = client_options();
+    patient.stop = stop_;
+    patient.timeout = kSizingRequestTime;
+    return patient;
   }
 
   // A namespace that was deleted, and Tare's rights in it too, must not hold everything else up. So a watch that is
@@ -128,9 +141,9 @@ class Reporter {
 
   void update(const std::string& name, const std::function<void(NodeEntry&)>& edit) {
     NodeEntry& entry = nodes_[name];
-    const NodeEntry before = is_synced_ ? entry : NodeEntry();
+    const NodeEntry before = entry;
     edit(entry);
-    if (is_synced_) sizings_.node_changed(before, entry);
+    sizings_.node_changed(before, entry);
     if (!entry.node && !entry.summary) nodes_.erase(name);
     rollouts_.node_changed(name);
   }
@@ -142,7 +155,6 @@ class Reporter {
       next_sweep_ = Clock::now() + kSweepInterval;
       rollouts_.sweep();
     }
-    render_metrics();
     ticker_.set(Clock::now() + kTickInterval, [this] { tick(); });
   }
 
@@ -166,10 +178,16 @@ class Reporter {
     }
     const std::lock_guard lock(metrics_mutex_);
     metrics_ = std::move(scrape);
+    are_metrics_fresh_ = true;
+    metrics_rendered_.notify_one();
   }
 
+  // The server's thread answers the probes too, so a busy loop costs it only a moment, and gives the last figures.
   std::string metrics() {
-    const std::lock_guard lock(metrics_mutex_);
+    std::unique_lock lock(metrics_mutex_);
+    are_metrics_fresh_ = false;
+    loop_.post([this] { render_metrics(); });
+    metrics_rendered_.wait_for(lock, kTickInterval, [this] { return are_metrics_fresh_; });
     return metrics_.text();
   }
 
@@ -194,6 +212,8 @@ class Reporter {
   Clock::time_point next_sweep_ = Clock::now() + kSweepInterval;
   std::atomic<Clock::time_point> turned_at_ = Clock::now();
   std::mutex metrics_mutex_;
+  std::condition_variable metrics_rendered_;
+  bool are_metrics_fresh_ = false;
   telemetry::Scrape metrics_;
 };
 

@@ -22,6 +22,7 @@ bool OwnedStatus::update(const Json& object) {
   generation_ = document::integer_at(metadata, {"generation"});
   created_ = k8s::parse_time(text_at(metadata, {"creationTimestamp"}));
   status_ = document::at(object, {"status"});
+  packed_.clear();
   return true;
 }
 
@@ -67,6 +68,12 @@ bool OwnedStatus::catch_up(const OwnedStatus& copy) {
     return false;
   *this = copy;
   return true;
+}
+
+OwnedStatus OwnedStatus::unpacked() const {
+  OwnedStatus copy = *this;
+  if (!packed_.empty()) copy.status_ = Json::parse(std::exchange(copy.packed_, {}));
+  return copy;
 }
 
 void try_to_record(k8s::EventRecorder& events, const k8s::Event& event) {

@@ -36,6 +36,13 @@ class OwnedStatus {
   /// Takes what a copy has written. False if the watch has brought that already, or something later.
   bool catch_up(const OwnedStatus& copy);
 
+  /// Keeps the status as text, in a sixth of the memory. Until the next update, only `unpacked` has it.
+  void pack() {
+    packed_ = document::to_text(std::exchange(status_, nullptr));
+    packed_.shrink_to_fit();
+  }
+  [[nodiscard]] OwnedStatus unpacked() const;
+
  private:
   [[nodiscard]] std::string path() const;
 
@@ -44,6 +51,7 @@ class OwnedStatus {
   std::int64_t generation_ = 0;
   Time created_;
   Json status_;
+  std::string packed_;
   Clock::time_point written_at_;
 };
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "sizing/affinity.h"
-#include "sizing/settle.h"
+#include <algorithm>
+
+#include "sizing/placement.h"
+#include "sizing/resources.h"
 
 namespace tare::sizing {
 namespace {
@@ -11,44 +13,11 @@ namespace {
 using document::at;
 using document::integer_at;
 
-Resources requests_in(const Json& fields) { return k8s::read_resource_list(at(fields, {"resources", "requests"})); }
-
-Json merged_resources(const Group& group, const Json& current, const Json& planned) {
-  Json merged = current.is_object() ? current : Json::object();
-  bool is_close = true;
-  for (const char* side : {"requests", "limits"}) {
-    const Resources have = k8s::read_resource_list(at(current, {side}));
-    const Resources want = k8s::read_resource_list(at(planned, {side}));
-    for (const Resource resource : kResources) {
-      if (!want[resource]) continue;
-      merged[side][names_of(resource).kubelet] = at(planned, {side, names_of(resource).kubelet});
-      is_close = is_close && have[resource] && is_negligible(have.of(resource), want.of(resource));
-    }
-  }
-  if (group.method == Method::NodeShare && merged["limits"].erase("memory") > 0) is_close = false;
-  return is_close ? current : merged;
-}
-
-// The API server leaves out what is empty, and a toleration's operator is Equal unless it says otherwise.
-Json comparable(const std::string& field, Json value) {
-  if (field == "affinity") value = strip_affinity(value);
-  if (field == "tolerations") {
-    for (Json& toleration : value) {
-      for (const char* key : {"key", "value", "effect", "operator"}) {
-        if (toleration.value(key, "x").empty() || at(toleration, {key}) == "Equal") toleration.erase(key);
-      }
-    }
-  }
-  return value.is_structured() && value.empty() ? Json() : value;
-}
-
 Json differences(const Group& group, const GroupPlan& plan, const Workload& workload) {
   Json changes = Json::object();
   if (plan.fields.is_null()) return changes;
   for (const auto& [field, planned] : plan.fields.get_ref<const Json::object_t&>()) {
     const Json& current = at(workload.fields, {field});
-    // A DaemonSet has no replicas, and Tare creates no autoscaler.
-    if ((field == "replicas" || field == "autoscaling") && current.is_null()) continue;
     const Json wanted = field == "resources" ? merged_resources(group, current, planned) : planned;
     if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
   }
@@ -80,19 +49,27 @@ std::int64_t places_for(const PoolCapacity& pool_capacity, const Resources& requ
 class Decider {
  public:
   Decider(const Group& group, const GroupPlan& plan, const Situation& situation)
-      : group_(group), plan_(plan), situation_(situation), current_(situation.workload->fields) {}
+      : group_(group),
+        plan_(plan),
+        situation_(situation),
+        workload_(situation.workload.value()),
+        current_(workload_.fields) {}
 
   Decision decide() {
-    decision_.differing = differences(group_, plan_, *situation_.workload);
+    decision_.differing = differences(group_, plan_, workload_);
     if (plan_.obstacle) return decision_;
     decision_.changes = decision_.differing;
-    if (group_.method == Method::NodeShare && !group_.pool.machines && !group_.max_replicas) {
+    if (group_.method == Method::NodeShare && !workload_.is_daemon_set && !group_.pool.machines &&
+        !group_.max_replicas) {
       decision_.changes.clear();
       hold(Reason::MaxReplicasRequired,
            "set maxReplicas to apply to a live pool: an autoscaler and Tare could chase each other");
     }
+    yield_to_autoscalers();
     keep_memory_above_use();
+    hold_above_limit();
     hold_template();
+    hold_after_upgrade();
     hold_replicas();
     hold_range();
     return decision_;
@@ -101,25 +78,85 @@ class Decider {
  private:
   void hold(Reason reason, const std::string& text) { decision_.held.push_back(group_.finding(reason, text)); }
 
+  [[nodiscard]] bool lowers(document::Path path) const {
+    return integer_at(decision_.changes, path, integer_at(current_, path)) < integer_at(current_, path);
+  }
+
+  // Even where nothing differs now, because the pods do not run as planned while the other has the last word.
+  void yield_to_autoscalers() {
+    const bool plans_count = plan_.fields.contains("replicas") || plan_.fields.contains("autoscaling");
+    const bool meets_hpa = plan_.fields.contains("replicas") && current_.contains("autoscaling");
+    if (meets_hpa || (plans_count && !workload_.scaled_by.empty())) {
+      const std::string rival =
+          workload_.scaled_by.empty() ? "the HorizontalPodAutoscaler " + workload_.autoscaler : workload_.scaled_by;
+      hold(Reason::HasAutoscaler,
+           rival + " also sets its replicas; delete that, or leave the replicas to it with sizing: Fixed");
+      decision_.changes.erase("replicas");
+      decision_.changes.erase("autoscaling");
+    }
+    if (plan_.fields.contains("resources") && !workload_.resized_by.empty()) {
+      hold(Reason::HasAutoscaler, workload_.resized_by + " also sets its requests; set its updateMode to \"Off\"");
+      decision_.changes.erase("resources");
+    }
+  }
+
+  // The least of the memory request and the memory limit that the changes lower.
+  [[nodiscard]] std::optional<Bytes> lowered_memory() const {
+    if (!decision_.changes.contains("resources")) return std::nullopt;
+    const Json& from = at(current_, {"resources"});
+    const Json& to = at(decision_.changes, {"resources"});
+    if (effective_requests(to).memory() < effective_requests(from).memory()) return effective_requests(to).memory();
+    const auto limit = [](const Json& resources) {
+      return k8s::read_resource_list(at(resources, {"limits"})).memory();
+    };
+    const bool is_lower = limit(to) > Bytes() && (limit(from) == Bytes() || limit(to) < limit(from));
+    return is_lower ? std::optional(limit(to)) : std::nullopt;
+  }
+
   void keep_memory_above_use() {
     const auto& measured = situation_.pool_capacity.largest_pods;
-    const Bytes planned = requests_in(decision_.changes).memory();
-    if (!decision_.changes.contains("resources") || planned >= requests_in(current_).memory()) return;
-    if (measured.empty() || planned >= *measured.rbegin()) {
+    const std::optional<Bytes> planned = lowered_memory();
+    if (!planned) return;
+    if (measured.empty() || *planned >= *measured.rbegin()) {
       if (!situation_.awaits_measurement) return;
       // All of it waits, so that the pods are replaced once.
-      hold(Reason::AwaitingMeasurement, "a lower memory request waits until the agents have measured the pods");
+      hold(Reason::AwaitingMeasurement,
+           "a lower memory request or limit waits until the agents have measured the pods");
       drop_restarts(decision_.changes);
       return;
     }
-    hold(Reason::BelowMeasuredUse, fmt::format("the memory request stays, because a pod uses more than the planned {}",
-                                               reservation::describe(planned)));
-    GroupPlan kept{plan_.fields};
-    kept.fields["resources"]["requests"]["memory"] = at(current_, {"resources", "requests", "memory"});
-    if (group_.method != Method::NodeShare && kept.fields["resources"].contains("limits")) {
-      kept.fields["resources"]["limits"].erase("memory");
+    hold(Reason::BelowMeasuredUse, fmt::format("its memory stays as it is, because a pod uses more than the planned {}",
+                                               reservation::describe(*planned)));
+    GroupPlan kept{Json{{"resources", at(plan_.fields, {"resources"})}}};
+    for (Json& side : kept.fields["resources"]) side.erase("memory");
+    decision_.changes.erase("resources");
+    decision_.changes.update(differences(group_, kept, workload_));
+  }
+
+  void hold_above_limit() {
+    const Resources requests = k8s::read_resource_list(at(decision_.changes, {"resources", "requests"}));
+    const Resources limits = k8s::read_resource_list(at(decision_.changes, {"resources", "limits"}));
+    for (const Resource resource : kResources) {
+      if (!limits[resource] || requests.of(resource) <= limits.of(resource)) continue;
+      hold(Reason::AboveLimit,
+           fmt::format("its {} request would be {}, above its limit of {}; change the one that the sizing leaves alone",
+                       names_of(resource).kubelet, reservation::describe_amount(resource, requests.of(resource)),
+                       reservation::describe_amount(resource, limits.of(resource))));
+      decision_.changes.erase("resources");
     }
-    decision_.changes = differences(group_, kept, *situation_.workload);
+  }
+
+  void hold_after_upgrade() {
+    if (!situation_.is_inherited) return;
+    std::vector<std::string> fields = drop_restarts(decision_.changes);
+    if (lowers({"replicas"})) fields.emplace_back("replicas");
+    if (lowers({"autoscaling", "maxReplicas"})) fields.emplace_back("autoscaling");
+    if (fields.empty()) return;
+    for (const std::string& field : fields) decision_.changes.erase(field);
+    hold(Reason::ChangedByUpgrade,
+         fmt::format("this release of Tare plans other {} than the last did, which would stop pods; see `tare size "
+                     "--diff`, and edit this sizing's spec to apply that",
+                     fmt::join(fields, ", ")));
   }
 
   void hold_template() {
@@ -136,10 +173,13 @@ class Decider {
     if (!decision_.changes.contains("replicas")) return;
     const auto from = integer_at(current_, {"replicas"});
     const auto to = integer_at(decision_.changes, {"replicas"});
-    const Resources requests = requests_in(decision_.changes.contains("resources") ? decision_.changes : current_);
-    if (current_.contains("autoscaling")) {
-      hold(Reason::HasAutoscaler, "an autoscaler also sets its replicas; delete that");
-    } else if (to < from && !group_.allow_scale_down) {
+    const auto after = [&](const char* field) -> const Json& {
+      return at(decision_.changes.contains(field) ? decision_.changes : current_, {field});
+    };
+    const Resources requests = pod_requests(workload_, after("resources"));
+    const bool stays_placed = std::none_of(kPlacementFields.begin(), kPlacementFields.end(),
+                                           [&](const char* field) { return decision_.changes.contains(field); });
+    if (to < from && !group_.allow_scale_down) {
       hold(Reason::ScaleDownNotAllowed,
            fmt::format("going from {} to {} replicas would lose what the last ones hold; set allowScaleDown once that "
                        "is safe",
@@ -151,9 +191,15 @@ class Decider {
                        to));
     } else if (to > from && group_.method == Method::NodeShare &&
                (!pods_fit(situation_.pool_capacity, group_.pods_per_node, requests) ||
-                (!group_.allow_restart && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
+                (stays_placed && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
       hold(Reason::PodsWouldNotFit,
            fmt::format("{} replicas would not fit with the requests and the placement that the pods have now", to));
+    } else if (to > from && stays_placed && situation_.nodes_outside > 0) {
+      hold(Reason::PodsOutsidePool,
+           fmt::format(
+               "it stays at {} replicas, because with the placement that the pods have now, new ones could land "
+               "on {} {} outside the pool {}",
+               from, situation_.nodes_outside, situation_.nodes_outside == 1 ? "node" : "nodes", group_.pool.name));
     } else {
       return;
     }
@@ -161,10 +207,7 @@ class Decider {
   }
 
   void hold_range() {
-    const auto most = [](const Json& fields) { return integer_at(fields, {"autoscaling", "maxReplicas"}); };
-    if (group_.allow_scale_down || !decision_.changes.contains("autoscaling") ||
-        most(decision_.changes) >= most(current_))
-      return;
+    if (group_.allow_scale_down || !lowers({"autoscaling", "maxReplicas"})) return;
     hold(Reason::ScaleDownNotAllowed, "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
     decision_.changes.erase("autoscaling");
   }
@@ -172,11 +215,22 @@ class Decider {
   const Group& group_;
   const GroupPlan& plan_;
   const Situation& situation_;
+  const Workload& workload_;
   const Json& current_;
   Decision decision_;
 };
 
 }  // namespace
+
+Json Decision::held_back() const {
+  Json rest = Json::object();
+  for (const auto& [field, value] : differing.get_ref<const Json::object_t&>()) {
+    if (at(changes, {field}) != value) rest[field] = value;
+  }
+  return rest;
+}
+
+bool changes_template(Json changes) { return !drop_restarts(changes).empty(); }
 
 Decision decide(const Group& group, const GroupPlan& plan, const Situation& situation) {
   return Decider(group, plan, situation).decide();

@@ -1,21 +1,23 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "sizing/plan.h"
 
 namespace tare::sizing {
 
-/// The fields of a pod's spec that a plan may set. A change to one, or to a container's resources, replaces the pods.
-inline constexpr std::array kPlacementFields{"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"};
-
 /// What to do about the difference between a plan and its workload.
 struct Decision {
   Json differing = Json::object();  ///< the planned fields that the workload does not have yet
   Json changes = Json::object();    ///< the fields to write, each whole
   std::vector<Finding> held;        ///< what differs and must not be written, and why
+
+  /// The part of `differing` that is not written.
+  [[nodiscard]] Json held_back() const;
 };
+
+/// Whether any of `changes` is in the pod template.
+[[nodiscard]] bool changes_template(Json changes);
 
 /// Which differences are safe to write. The workload's own other resources are kept, and so is an amount that is nearly
 /// right. `situation` must have a workload.

@@ -3,7 +3,6 @@
 #include <array>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace tare::sizing {
 
@@ -13,7 +12,6 @@ enum class Reason {
   ClaimedByOlder,
   TargetMissing,
   ContainerMissing,
-  AutoscalerMissing,
   ApiError,
   NoNodes,
   DoesNotFit,
@@ -24,6 +22,13 @@ enum class Reason {
   HasAutoscaler,
   BelowMeasuredUse,
   AwaitingMeasurement,
+  PodsOutsidePool,
+  AboveLimit,
+  ChangedByUpgrade,
+  AwaitingOwner,
+  RollingOut,
+  PodsNotReplaced,
+  PodsNotReady,
   OwnerCannotExpress,
   PoolChanging,
   PoolDraining,
@@ -32,47 +37,38 @@ enum class Reason {
   MixedNodeSizes,
   Capped,
   NothingToFollow,
+  OwnedByAnother,
+  Contested,
   Sized,
 };
 
+/// As a condition or an Event spells it.
 [[nodiscard]] constexpr std::string_view name_of(Reason reason) {
-  constexpr std::array kNames{"InvalidSpec",
-                              "Reverted",
-                              "ClaimedByOlder",
-                              "TargetMissing",
+  constexpr std::array kNames{"InvalidSpec",        "Reverted",
+                              "ClaimedByOlder",     "TargetMissing",
                               "ContainerMissing",
-                              "AutoscalerMissing",
-                              "ApiError",
-                              "NoNodes",
-                              "DoesNotFit",
-                              "MaxReplicasRequired",
-                              "RestartNotAllowed",
-                              "ScaleDownNotAllowed",
-                              "PodsWouldNotFit",
-                              "HasAutoscaler",
-                              "BelowMeasuredUse",
-                              "AwaitingMeasurement",
-                              "OwnerCannotExpress",
-                              "PoolChanging",
-                              "PoolDraining",
-                              "AffinityOverridden",
-                              "AntiAffinityUnsatisfiable",
-                              "MixedNodeSizes",
-                              "Capped",
-                              "NothingToFollow",
-                              "Sized"};
+
+                              "ApiError",           "NoNodes",
+                              "DoesNotFit",         "MaxReplicasRequired",
+                              "RestartNotAllowed",  "ScaleDownNotAllowed",
+                              "PodsWouldNotFit",    "HasAutoscaler",
+                              "BelowMeasuredUse",   "AwaitingMeasurement",
+                              "PodsOutsidePool",    "AboveLimit",
+                              "ChangedByUpgrade",   "AwaitingOwner",
+                              "RollingOut",         "PodsNotReplaced",
+                              "PodsNotReady",       "OwnerCannotExpress",
+                              "PoolChanging",       "PoolDraining",
+                              "AffinityOverridden", "AntiAffinityUnsatisfiable",
+                              "MixedNodeSizes",     "Capped",
+                              "NothingToFollow",    "OwnedByAnother",
+                              "Contested",          "Sized"};
   static_assert(kNames.size() == static_cast<std::size_t>(Reason::Sized) + 1);
   return kNames.at(static_cast<std::size_t>(reason));
 }
 
 /// Something that a person should know.
 struct Finding {
-  Finding() = default;
-  Finding(Reason why, std::string text) : reason(name_of(why)), message(std::move(text)) {}
-
-  [[nodiscard]] bool is(Reason other) const { return reason == name_of(other); }
-
-  std::string reason;  ///< as a condition or an Event spells it
+  Reason reason = Reason::InvalidSpec;
   std::string message;
 };
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "k8s/objects/pod.h"
 #include "sizing/affinity.h"
+#include "sizing/placement.h"
+#include "sizing/resources.h"
 #include "sizing/settle.h"
 
 namespace tare::sizing {
@@ -15,49 +18,35 @@ using reservation::describe;
 using reservation::describe_amount;
 using reservation::kBillion;
 
-constexpr std::int64_t kMegabyte = 1'000'000;
-constexpr const char* kComponentLabel = "app.kubernetes.io/component";
 constexpr const char* kZoneLabel = "topology.kubernetes.io/zone";
 
-Resources share_of(const Machines& machines, Ratio ratio, std::int64_t pods) {
-  const Wide unit = Wide{kBillion} * pods * kMegabyte;
-  Resources requests;
-  requests[Resource::Cpu] = ratio.of(machines.cpu.value) / pods;
-  requests[Resource::Memory] =
-      static_cast<std::int64_t>((Wide{machines.memory.value} * ratio.billionths + unit - 1) / unit) * kMegabyte;
-  return requests;
+std::optional<Finding> lack_of_nodes(const Group& group, const Situation& situation, const Json& placement) {
+  Json together = situation.workload ? situation.workload->fields : Json::object();
+  together.update(placement);
+  if (situation.pool_has_nodes || contradicts_itself(together)) {
+    return group.finding(Reason::NoNodes,
+                         fmt::format("no node matches both the pool {} and the nodeSelector and node affinity of {}; "
+                                     "change one of them",
+                                     group.pool.name, group.target.name));
+  }
+  // A declared pool's nodes may be made only once its pods are Pending.
+  if (group.pool.machines || !situation.knows_nodes || !situation.pool_capacity.classes.empty()) return std::nullopt;
+  return group.finding(Reason::NoNodes, fmt::format("no node of the pool {} admits its pods", group.pool.name));
 }
 
-std::string decimal_bytes(Bytes bytes) { return reservation::canonical({Wide{bytes.value} * kBillion}); }
-
-Json placement_fields(const Group& group, const std::optional<Workload>& workload, std::vector<Finding>& warnings) {
-  Json fields = Json::object();
-  if (!group.pool.node_selector.is_null()) fields["nodeSelector"] = group.pool.node_selector;
-  if (!group.pool.tolerations.is_null()) fields["tolerations"] = group.pool.tolerations;
-  if (Json affinity = fold_affinity(group, warnings); !affinity.is_null()) fields["affinity"] = std::move(affinity);
-  // The product's default spreads pods; only the user's own layers may move them off the nodes they are pinned to.
-  if (workload && fields.contains("affinity") && !group.sets_affinity()) {
-    const Json own = strip_affinity(at(workload->fields, {"affinity"}));
-    if (own.contains("nodeAffinity")) fields["affinity"]["nodeAffinity"] = own["nodeAffinity"];
+// What the DaemonSets of a node request includes the pod that a DaemonSet's plan replaces.
+PoolCapacity room_for(const Situation& situation) {
+  const auto& workload = situation.workload;
+  if (!workload || !workload->is_daemon_set) return {situation.pool_capacity.classes};
+  const Resources own = pod_requests(*workload, at(workload->fields, {"resources"}));
+  PoolCapacity room;
+  for (const auto& [counted, count] : situation.pool_capacity.classes) {
+    NodeClass node = counted;
+    node.cpu_room += std::min(own.cpu(), node.daemon_set_cpu);
+    node.memory_room += std::min(own.memory(), node.daemon_set_memory);
+    room.classes[node] += count;
   }
-  return fields;
-}
-
-Json spread_of(const Group& group, const std::optional<Workload>& workload) {
-  Json selector{{"matchLabels", {{kComponentLabel, group.component}}}};
-  if (workload) {
-    const auto label = workload->pod_labels.find(kComponentLabel);
-    if (group.shares_role || label == workload->pod_labels.end() || label->second != group.component) {
-      selector = workload->selector;
-    }
-  } else if (group.shares_role) {
-    selector = {{"matchLabels", {{"app", group.target.name}}}};  // the best guess with no workload to read
-  }
-  return Json::array({{{"maxSkew", 1},
-                       {"topologyKey", group.topology_key},
-                       {"whenUnsatisfiable", "DoNotSchedule"},
-                       {"nodeTaintsPolicy", "Honor"},
-                       {"labelSelector", selector}}});
+  return room;
 }
 
 class Planner {
@@ -65,19 +54,22 @@ class Planner {
   explicit Planner(const Spec& spec) : spec_(spec) {}
 
   GroupPlan plan(const Group& group, const Situation& situation) {
+    const auto& workload = situation.workload;
     GroupPlan plan;
-    plan.fields = placement_fields(group, situation.workload, plan.warnings);
-    plan.fields["topologySpreadConstraints"] = spread_of(group, situation.workload);
-    if (!group.resources.is_null()) plan.fields["resources"] = group.resources;
-    const bool is_live = !group.pool.machines;
-    if (is_live && situation.pool_capacity.classes.empty()) {
-      plan.obstacle =
-          group.finding(Reason::NoNodes, fmt::format("no node of the pool {} admits its pods", group.pool.name));
+    plan.fields = plan_placement(group, workload, plan.warnings);
+    plan.obstacle = lack_of_nodes(group, situation, plan.fields);
+    if (!group.resources.is_null()) {
+      plan.fields["resources"] = group.resources;
+    } else if (!group.default_resources.is_null() && (!workload || workload->resized_by.empty())) {
+      plan.fields["resources"] =
+          fill_defaults(group.default_resources, workload ? at(workload->fields, {"resources"}) : Json());
     }
     if (group.method == Method::NodeShare) {
       share(group, situation, plan);
+    } else if (is_daemon_set(group, workload)) {
+      return plan;
     } else if (group.method == Method::Follow) {
-      follow(group, plan);
+      follow(group, workload, plan);
     } else if (group.replicas) {
       plan.fields["replicas"] = *group.replicas;
     }
@@ -89,30 +81,30 @@ class Planner {
   void share(const Group& group, const Situation& situation, GroupPlan& plan) {
     const Machines& machines = situation.machines;
     if (machines.count == 0) {
-      plan.obstacle =
-          group.finding(Reason::NoNodes, fmt::format("the pool {} has no node that admits its pods", group.pool.name));
+      if (!situation.pool_has_nodes) {
+        plan.obstacle = group.finding(Reason::NoNodes,
+                                      fmt::format("the pool {} has no node that admits its pods", group.pool.name));
+      }
       plan.fields = nullptr;
       return;
     }
-    const std::int64_t wanted = machines.count * group.pods_per_node;
-    const std::int64_t replicas = std::min(wanted, group.max_replicas.value_or(wanted));
+    const bool one_a_node = is_daemon_set(group, situation.workload);
+    const std::int64_t pods = one_a_node ? 1 : group.pods_per_node;
+    const std::int64_t wanted = machines.count * pods;
+    const std::int64_t replicas = one_a_node ? wanted : std::min(wanted, group.max_replicas.value_or(wanted));
     if (replicas < wanted) {
       plan.warnings.push_back(
           group.finding(Reason::Capped, fmt::format("maxReplicas holds {} replicas to {}", wanted, replicas)));
     }
-    const Resources requests = share_of(machines, group.resource_ratio, group.pods_per_node);
-    plan.fields["replicas"] = replicas;
-    plan.fields["resources"] = {
-        {"requests",
-         {{"cpu", reservation::format_amount(Resource::Cpu, requests.cpu().value)},
-          {"memory", decimal_bytes(requests.memory())}}},
-        {"limits", {{"cpu", reservation::format_amount(Resource::Cpu, group.resource_ratio.of(machines.cpu.value))}}}};
-    check_fit(group, situation, requests, plan);
+    if (!one_a_node) plan.fields["replicas"] = replicas;
+    plan.fields["resources"] = plan_share(group, machines, pods, situation.workload);
+    check_fit(group, situation, pods, plan);
     // A plan that does not fit is not applied, so its followers go by what there is.
     const bool stays = plan.obstacle && situation.workload;
-    replicas_of_role_[group.role] += stays ? document::integer_at(situation.workload->fields, {"replicas"}) : replicas;
+    replicas_of_role_[group.role] +=
+        stays ? document::integer_at(situation.workload->fields, {"replicas"}, replicas) : replicas;
     warn_of_mixed_sizes(group, situation, plan);
-    plan.forecast = forecast(situation.pool_capacity);
+    plan.forecast = forecast(situation.pool_capacity, spec_.forecast_horizon);
   }
 
   Resources& taken_of(const Placement& placement) {
@@ -122,29 +114,36 @@ class Planner {
   }
 
   // Groups that are placed alike share their nodes, so each is checked against what the earlier ones leave.
-  void check_fit(const Group& group, const Situation& situation, const Resources& requests, GroupPlan& plan) {
-    Resources& taken = taken_of(placement_of(group, situation.workload));
+  void check_fit(const Group& group, const Situation& situation, std::int64_t pods, GroupPlan& plan) {
+    const auto& workload = situation.workload;
+    Resources& taken = taken_of(placement_of(group, workload));
+    const PoolCapacity room = room_for(situation);
+    const Resources own = workload ? effective_requests(at(workload->fields, {"resources"})) : Resources();
+    const auto requests_at = [&](Ratio ratio) {
+      Resources requests = share_of(group, situation.machines, ratio, pods);
+      for (const Resource r : {Resource::Cpu, Resource::Memory})
+        requests[r] = requests[r].value_or(own.of(r)) + (workload ? workload->other_requests.of(r) : 0);
+      return requests;
+    };
     const auto with_others = [&](const Resources& each) {
       Resources sum;
       for (const Resource r : {Resource::Cpu, Resource::Memory})
-        sum[r] = taken.of(r) + each.of(r) * group.pods_per_node;
+        sum[r] = static_cast<std::int64_t>(
+            std::min<Wide>(taken.of(r) + Wide{each.of(r)} * pods, Wide{reservation::kMaxAmount} * 2));
       return sum;
     };
-    if (pods_fit(situation.pool_capacity, 1, with_others(requests))) {
+    const Resources requests = requests_at(group.resource_ratio);
+    if (pods_fit(room, 1, with_others(requests))) {
       taken = with_others(requests);
       return;
     }
     constexpr std::int64_t kStep = kBillion / 100;
     Ratio ratio{(group.resource_ratio.billionths - 1) / kStep * kStep};
-    while (ratio.billionths > 0 && !pods_fit(situation.pool_capacity, 1,
-                                             with_others(share_of(situation.machines, ratio, group.pods_per_node)))) {
-      ratio.billionths -= kStep;
-    }
+    while (ratio.billionths > 0 && !pods_fit(room, 1, with_others(requests_at(ratio)))) ratio.billionths -= kStep;
     plan.obstacle = group.finding(
         Reason::DoesNotFit,
-        fmt::format("{} pods of {} CPU and {} do not fit every node's allocatable, less its DaemonSets; {}",
-                    group.pods_per_node, describe_amount(Resource::Cpu, requests.cpu().value),
-                    describe(requests.memory()),
+        fmt::format("{} pods of {} CPU and {} do not fit every node's allocatable, less its DaemonSets; {}", pods,
+                    describe_amount(Resource::Cpu, requests.cpu().value), describe(requests.memory()),
                     ratio.billionths > 0
                         ? "the largest resourceRatio that fits is " + reservation::format_percent({ratio.billionths})
                         : "no resourceRatio fits"));
@@ -172,23 +171,7 @@ class Planner {
                                   stranded(Resource::Cpu, cpu), stranded(Resource::Memory, memory))));
   }
 
-  [[nodiscard]] std::optional<Forecast> forecast(const PoolCapacity& pool_capacity) const {
-    Wide room = 0;
-    std::int64_t nodes = 0;
-    for (const auto& [node, count] : pool_capacity.classes) {
-      room += Wide{node.memory_room.value} * count;
-      nodes += count;
-    }
-    if (pool_capacity.growth_per_second <= 0 || room <= 0) return std::nullopt;
-    constexpr Wide kCentury = Wide{100} * 365 * 24 * 3600;
-    const Wide seconds =
-        std::clamp<Wide>((room - pool_capacity.used.value) / pool_capacity.growth_per_second, 0, kCentury);
-    const Wide then = pool_capacity.used.value + Wide{pool_capacity.growth_per_second} * spec_.forecast_horizon.count();
-    return Forecast{Seconds(static_cast<std::int64_t>(seconds)),
-                    static_cast<std::int64_t>((then * nodes + room - 1) / room)};
-  }
-
-  void follow(const Group& group, GroupPlan& plan) const {
+  void follow(const Group& group, const std::optional<Workload>& workload, GroupPlan& plan) const {
     const auto leader = replicas_of_role_.find(group.follow.role);
     if (leader == replicas_of_role_.end()) {
       plan.warnings.push_back(
@@ -199,6 +182,10 @@ class Planner {
       const std::int64_t count = std::max<std::int64_t>(ratio.of(leader->second), 1);
       return std::min(count, group.max_replicas.value_or(count));
     };
+    if (workload && !workload->fields.contains("autoscaling") && workload->scaled_by.empty()) {
+      plan.fields["replicas"] = bound(group.follow.min);
+      return;
+    }
     plan.fields["autoscaling"] = {{"minReplicas", bound(group.follow.min)}, {"maxReplicas", bound(group.follow.max)}};
   }
 
@@ -246,11 +233,10 @@ bool pods_fit(const PoolCapacity& pool_capacity, std::int64_t pods, const Resour
   });
 }
 
-Placement placement_of(const Group& group, const std::optional<Workload>& workload) {
-  std::vector<Finding> unused;
-  Json fields = workload ? workload->fields : Json::object();
-  fields.update(placement_fields(group, workload, unused));
-  return Placement(fields);
+Resources pod_requests(const Workload& workload, const Json& resources) {
+  Resources requests = effective_requests(resources);
+  k8s::add_to(requests, workload.other_requests);
+  return requests;
 }
 
 std::vector<GroupPlan> make_plans(const Spec& spec, const std::vector<Situation>& situations) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sizing/affinity.h"
+
 namespace tare::sizing {
 namespace {
 
@@ -20,11 +22,41 @@ bool is_passing(const k8s::Taint& taint) {
          marks_starting(taint);
 }
 
+constexpr const char* kOsLabel = "kubernetes.io/os";
+
+// Its capacity is a quota, and no machine's.
+bool is_virtual(const k8s::Node& node) {
+  return node.labels.find("type") == "virtual-kubelet" || node.has_taint("virtual-kubelet.io/provider") ||
+         node.labels.find("eks.amazonaws.com/compute-type") == "fargate";
+}
+
+bool selects_os(const Json& fields) {
+  bool selects = document::at(fields, {"nodeSelector"}).contains(kOsLabel);
+  for (const Json& term : document::items_at(fields, {"affinity", "nodeAffinity", kRequired, "nodeSelectorTerms"})) {
+    for (const Json& each : document::items_at(term, {"matchExpressions"}))
+      selects = selects || document::at(each, {"key"}) == kOsLabel;
+  }
+  return selects;
+}
+
+bool allows(const k8s::NodeConstraints& constraints, const k8s::Node& node) {
+  const auto is_tolerated = [&](const k8s::Taint& taint) { return is_passing(taint) || constraints.tolerates(taint); };
+  return constraints.selects(node) && std::all_of(node.taints.begin(), node.taints.end(), is_tolerated);
+}
+
 }  // namespace
 
+Placement::Placement(const Json& fields) : constraints_(fields), selects_os_(selects_os(fields)) {}
+
 bool Placement::admits(const k8s::Node& node) const {
-  const auto is_tolerated = [&](const k8s::Taint& taint) { return is_passing(taint) || constraints_.tolerates(taint); };
-  return constraints_.selects(node) && std::all_of(node.taints.begin(), node.taints.end(), is_tolerated);
+  return allows(constraints_, node) && !(excluded_ && allows(*excluded_, node)) && !is_virtual(node) &&
+         (selects_os_ || node.labels.find(kOsLabel) != "windows");
+}
+
+Placement Placement::less(const Placement& other) const {
+  Placement rest = *this;
+  rest.excluded_ = other.constraints_;
+  return rest;
 }
 
 NodeClass class_of(const k8s::Node& node, const Resources& reported_capacity, const Resources& daemon_set_requests) {
@@ -39,7 +71,9 @@ NodeClass class_of(const k8s::Node& node, const Resources& reported_capacity, co
           node.cordoned || node.deleting || tainted(marks_draining) ? NodeClass::Health::Draining
           : !node.ready || tainted(marks_starting)                  ? NodeClass::Health::NotReady
                                                                     : NodeClass::Health::Ready,
-          std::string(node.labels.find("topology.kubernetes.io/zone").value_or(""))};
+          std::string(node.labels.find("topology.kubernetes.io/zone").value_or("")),
+          daemon_set_requests.cpu(),
+          daemon_set_requests.memory()};
 }
 
 void PoolCapacity::count(const NodeClass& node, int sign) {
@@ -50,6 +84,10 @@ void PoolCapacity::count(const NodeClass& node, int sign) {
 void PoolCapacity::count(const Use& use, int sign) {
   used += Bytes{sign * use.total.value};
   growth_per_second += sign * use.growth_per_second;
+  const bool has_interval = use.horizon > Seconds(0);
+  slowest_per_second += sign * (has_interval ? use.slowest_per_second : use.growth_per_second);
+  fastest_per_second += sign * (has_interval ? use.fastest_per_second : use.growth_per_second);
+  if (has_interval && use.growth_per_second > 0 && (horizons[use.horizon] += sign) == 0) horizons.erase(use.horizon);
   if (sign > 0) {
     largest_pods.insert(use.largest);
   } else {

@@ -16,14 +16,19 @@ namespace tare::sizing {
 class Placement {
  public:
   /// From the nodeSelector, tolerations and affinity of `fields`.
-  explicit Placement(const Json& fields = {}) : constraints_(fields) {}
+  explicit Placement(const Json& fields = {});
 
-  /// Taints that come and go with a node's health do not count here.
+  /// Taints that come and go with a node's health do not count here. A virtual node is never admitted, and a Windows
+  /// node only if the operating system is selected by name.
   [[nodiscard]] bool admits(const k8s::Node& node) const;
+  /// The nodes that this admits, and `other` does not.
+  [[nodiscard]] Placement less(const Placement& other) const;
   bool operator==(const Placement&) const = default;
 
  private:
   k8s::NodeConstraints constraints_;
+  bool selects_os_ = false;
+  std::optional<k8s::NodeConstraints> excluded_;
 };
 
 /// Nodes that are alike for sizing.
@@ -36,6 +41,8 @@ struct NodeClass {
   Bytes memory_room;
   Health health = Health::Ready;
   std::string zone;
+  Millicores daemon_set_cpu;
+  Bytes daemon_set_memory;
 
   friend auto operator<=>(const NodeClass&, const NodeClass&) = default;
 };
@@ -62,6 +69,9 @@ struct PoolCapacity {
   Bytes used;
   std::int64_t growth_per_second = 0;
   std::multiset<Bytes> largest_pods;
+  std::int64_t slowest_per_second = 0;
+  std::int64_t fastest_per_second = 0;
+  std::map<Seconds, std::int64_t> horizons;  ///< of the nodes that report growth and a horizon, and how many have each
 
   void count(const NodeClass& node, int sign);
   void count(const Use& use, int sign);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,8 @@
 
 /// A WorkloadSizing with its product and its layers of defaults folded in.
 namespace tare::sizing {
+
+inline constexpr const char* kComponentLabel = "app.kubernetes.io/component";
 
 /// An exact decimal.
 struct Ratio {
@@ -38,13 +41,22 @@ struct Pool {
   std::optional<Machines> machines;  ///< declared, instead of counted
 };
 
-struct Target {
+struct TargetRef {
   std::string kind;
   std::string name;
   std::string container;
 };
 
 enum class Method { NodeShare, Follow, Fixed };
+
+/// How a limit follows a share's request.
+enum class Limit { KeepRatio, Keep, Request, NodeShare, None };
+
+struct Share {
+  Resource resource = Resource::Cpu;
+  bool is_shared = true;
+  std::optional<Limit> limit;
+};
 
 struct Follow {
   std::string role;
@@ -59,7 +71,7 @@ struct Group {
   Method method = Method::Fixed;
   Follow follow;
   Pool pool;
-  Target target;
+  TargetRef target;
   bool optional = false;     ///< a missing target is no fault
   bool shares_role = false;  ///< its role has other groups
   std::string component;     ///< its pods' app.kubernetes.io/component
@@ -68,9 +80,11 @@ struct Group {
 
   std::int64_t pods_per_node = 2;
   Ratio resource_ratio{reservation::kBillion / 10 * 6};
+  std::array<Share, 2> shares{{{Resource::Cpu}, {Resource::Memory}}};
   std::optional<std::int64_t> max_replicas;
   std::optional<std::int64_t> replicas;  ///< of a Fixed role; absent leaves the workload's own
   Json resources;
+  Json default_resources;  ///< the product's, for a group that has no `resources`
   std::string topology_key = "kubernetes.io/hostname";
   bool allow_restart = true;
   bool allow_scale_down = true;

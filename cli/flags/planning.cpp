@@ -34,6 +34,18 @@ void add_audit(CLI::App& app, Options& o) {
   add_output(app, o, {"table", "json", "csv", "html"});
 }
 
+void add_size(CLI::App& app, Options& o) {
+  app.add_option("-f,--file", o.file, "A WorkloadSizing")->required()->type_name("FILE");
+  add_text(app, "--nodes", o.nodes_file, "FILE", "The output of kubectl get nodes -o json");
+  add_text(app, "--manifests", o.size.manifests, "FILE", "The workloads, as helm template or kubectl get prints them");
+  app.add_flag(
+      "--diff", o.size.diff,
+      "Print each workload's patch, and whether it restarts pods; reads the cluster unless there are --manifests");
+  add_text(app, "-n,--namespace", o.size.namespace_, "NAME", "Default: the sizing's own, then the context's");
+  add_cluster(app, o);
+  add_output(app, o, {"table", "json", "helm-values"});
+}
+
 }  // namespace
 
 std::vector<Command> planning_commands() {
@@ -73,14 +85,11 @@ std::vector<Command> planning_commands() {
          add_output(app, o, {"table", "json"});
        },
        run_policies},
-      {"size", "Plan a WorkloadSizing offline",
-       "  tare size -f vald.yaml\n  kubectl get nodes -o json | tare size -f vald.yaml --nodes - -o helm-values",
-       [](CLI::App& app, Options& o) {
-         app.add_option("-f,--file", o.file, "A WorkloadSizing")->required()->type_name("FILE");
-         add_text(app, "--nodes", o.nodes_file, "FILE", "The output of kubectl get nodes -o json");
-         add_output(app, o, {"table", "json", "helm-values"});
-       },
-       run_size},
+      {"size", "Plan a WorkloadSizing, or show what it would change; changes nothing",
+       "  tare size -f vald.yaml\n  tare size -f vald.yaml --diff -n search\n"
+       "  helm template vald vald/vald | tare size -f vald.yaml --diff --manifests -\n"
+       "  kubectl get nodes -o json | tare size -f vald.yaml --nodes - -o helm-values",
+       add_size, run_size},
       {"top", "Show the fleet's reservations against their use, or what a policy would do to it",
        "  tare top --policy vke\n  tare top --by policy --sort short",
        [](CLI::App& app, Options& o) {

@@ -942,6 +942,16 @@ spec:
                         properties:
                           podsPerNode: {type: integer, minimum: 1, maximum: 1000}
                           resourceRatio: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1}
+                          share:
+                            description: Which resources a NodeShare sets, and how their limits follow the requests. Default both, and KeepRatio.
+                            type: object
+                            properties:
+                              resources: {type: array, minItems: 1, items: {type: string, enum: [cpu, memory]}}
+                              limits:
+                                type: object
+                                properties:
+                                  cpu: {type: string, enum: [KeepRatio, Keep, Request, NodeShare, None]}
+                                  memory: {type: string, enum: [KeepRatio, Keep, Request, NodeShare, None]}
                           maxReplicas: {type: integer, minimum: 1, maximum: 1000000}
                           replicas: {type: integer, minimum: 1, maximum: 1000000}
                           allowRestart: {type: boolean}
@@ -967,6 +977,16 @@ spec:
                               properties:
                                 podsPerNode: {type: integer, minimum: 1, maximum: 1000}
                                 resourceRatio: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1}
+                                share:
+                                  description: Which resources a NodeShare sets, and how their limits follow the requests. Default both, and KeepRatio.
+                                  type: object
+                                  properties:
+                                    resources: {type: array, minItems: 1, items: {type: string, enum: [cpu, memory]}}
+                                    limits:
+                                      type: object
+                                      properties:
+                                        cpu: {type: string, enum: [KeepRatio, Keep, Request, NodeShare, None]}
+                                        memory: {type: string, enum: [KeepRatio, Keep, Request, NodeShare, None]}
                                 maxReplicas: {type: integer, minimum: 1, maximum: 1000000}
                                 replicas: {type: integer, minimum: 1, maximum: 1000000}
                                 allowRestart: {type: boolean}
@@ -1002,6 +1022,8 @@ spec:
                       written: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       selector: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       forecast: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      placed: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                      diff: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
 # Source: tare/templates/agent-access.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1035,6 +1057,8 @@ rules:
   - {apiGroups: [tare.dev], resources: [workloadsizings/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments, daemonsets], verbs: [get, list, watch, patch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
   - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---

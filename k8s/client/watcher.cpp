@@ -35,6 +35,10 @@ void follow(const std::stop_token& stop, Client& client, Follower follower) {
 
 void WatchState::listed(const Json& object) {
   const std::string key = key_of(object);
+  if (is_wanted_ && !is_wanted_(key)) {
+    known_.erase(key);
+    return;
+  }
   const Known now{std::hash<std::string>()(version_of(object)), round_};
   const auto found = known_.find(key);
   if (found == known_.end() || found->second.version != now.version) on_change_(key, &object);
@@ -59,7 +63,9 @@ void WatchState::watched(const Json& event) {
     throw ApiError(document::text_at(object, {"message"}), static_cast<int>(document::integer_at(object, {"code"})));
   }
   if (type == "DELETED") {
-    if (known_.erase(key_of(object)) > 0) on_change_(key_of(object), nullptr);
+    const std::string key = key_of(object);
+    // It may have come to be wanted after its last change.
+    if (known_.erase(key) > 0 || (is_wanted_ && is_wanted_(key))) on_change_(key, nullptr);
   } else if (type != "BOOKMARK") {
     listed(object);
   }

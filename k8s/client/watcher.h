@@ -16,7 +16,11 @@ class WatchState {
   /// `key` is "namespace/name" or "name". `object` is null when it has gone.
   using OnChange = std::function<void(const std::string& key, const Json* object)>;
 
-  explicit WatchState(OnChange on_change) : on_change_(std::move(on_change)) {}
+  using IsWanted = std::function<bool(const std::string& key)>;
+
+  /// An object that is not wanted is neither reported nor remembered. Without `is_wanted`, all are.
+  explicit WatchState(OnChange on_change, IsWanted is_wanted = {})
+      : on_change_(std::move(on_change)), is_wanted_(std::move(is_wanted)) {}
 
   [[nodiscard]] bool must_list() const { return version_.empty(); }
   [[nodiscard]] const std::string& next_page() const { return next_page_; }
@@ -37,6 +41,7 @@ class WatchState {
   };
 
   OnChange on_change_;
+  IsWanted is_wanted_;
   std::unordered_map<std::string, Known> known_;
   std::string version_;
   std::string next_page_;
@@ -51,6 +56,7 @@ class Watcher {
     std::function<void()> synced;  ///< after each whole list
     std::function<void(const std::string&)> failed;
     std::function<void()> forbidden;  ///< after `failed`, if that was a 403; may be empty
+    WatchState::IsWanted is_wanted;
   };
 
   /// The server is asked to end each watch within `length`; one that stays silent past that is abandoned.
@@ -70,7 +76,10 @@ class Follower {
   };
 
   Follower(std::string path, Watcher::Handlers handlers, std::chrono::seconds length)
-      : path_(std::move(path)), handlers_(std::move(handlers)), length_(length), state_(handlers_.changed) {}
+      : path_(std::move(path)),
+        handlers_(std::move(handlers)),
+        length_(length),
+        state_(handlers_.changed, handlers_.is_wanted) {}
 
   [[nodiscard]] Ask begin();
   [[nodiscard]] bool is_listing() const { return is_listing_; }

@@ -6,18 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "k8s/client/informer.h"
-#include "reporter/inventory.h"
+#include "reporter/sizing/measures.h"
 #include "reporter/sizing/pass.h"
-#include "sizing/pool_capacity.h"
+#include "reporter/sizing/pools.h"
+#include "reporter/sizing/target_watches.h"
+#include "sizing/claim.h"
 #include "telemetry/metrics.h"
 
 namespace tare::reporter {
 
-/// Every WorkloadSizing, a running count of its pools, and a watch of each of its targets by name.
+/// Runs the sizing's step for every WorkloadSizing: stores what it decides, and then performs it.
 class SizingController {
  public:
-  SizingController(k8s::Loop& loop, k8s::Client& client, const Inventory& nodes, std::function<void()> measure_changed);
+  SizingController(k8s::Loop& loop, k8s::Client& client, const Inventory& nodes, TargetWatches::Options watching,
+                   std::function<void(const std::string& node)> measure_changed);
 
   /// `object` is null once the sizing is deleted, which leaves its workloads as they are.
   void sizing_changed(const std::string& key, const Json* object);
@@ -25,48 +27,45 @@ class SizingController {
 
   void set_leading(bool is_leading);
 
-  /// The pods that agents are to measure.
-  [[nodiscard]] const std::vector<api::Measure>& measure() const { return measure_; }
+  /// The pods that a node's agent is to measure; absent while that is not known.
+  [[nodiscard]] std::optional<std::vector<api::Measure>> measure(const std::string& node) const {
+    return measures_.of(node);
+  }
 
   void add_metrics(telemetry::Scrape& scrape) const;
 
  private:
-  enum class News { None, Usage, Nodes };  ///< in rising urgency
-  struct Pool {
-    std::string workload;  ///< the name that agents report the group's pods under
-    std::optional<sizing::Placement> placement;
-    sizing::PoolCapacity pool_capacity;
-
-    News recount(const NodeEntry& before, const NodeEntry& after);
-  };
-  struct GroupPools {
-    Pool as_planned;
-    Pool as_now;  ///< counted only once it is asked for
-  };
+  /// Between reconciles its documents are text, which is many times smaller.
   struct Sizing {
-    OwnedStatus resource;
-    std::string error;
-    std::shared_ptr<const sizing::Spec> spec = std::make_shared<sizing::Spec>();
-    std::vector<GroupPools> pools;  ///< one for each group
-    std::map<std::string, std::unique_ptr<k8s::Informer>> watches;
+    OwnedStatus resource;  ///< packed
+    std::string spec;
+    sizing::Claim claim;      ///< of the last valid spec
     bool is_writing = false;  ///< a worker has writes that the status does not show yet
   };
+  using Sizings = std::map<std::string, Sizing>;
 
-  [[nodiscard]] const sizing::PoolCapacity& pool_capacity(Pool& pool, const sizing::Placement& placement) const;
-  [[nodiscard]] std::optional<std::string> older_claim(const Sizing& sizing, const sizing::Target& target) const;
-  void watch_targets(const std::string& key, Sizing& sizing, const SizingFacts& facts);
-  void update_measure();
+  /// Those of a namespace, or all for an empty one.
+  [[nodiscard]] std::pair<Sizings::const_iterator, Sizings::const_iterator> sizings_in(
+      const std::string& namespace_) const;
+  /// Those of them with a target of that name, or all for an empty one.
+  [[nodiscard]] std::vector<std::string> sizings_of(const std::string& namespace_, const std::string& target) const;
+  [[nodiscard]] std::optional<std::string> older_claim(const Sizing& sizing, const sizing::TargetRef& target) const;
+  [[nodiscard]] Clock::duration paced(Clock::duration least) const;
+  void target_changed(const std::string& namespace_, const std::string& name, TargetWatches::Change change);
+  void status_changed(const std::string& key, Sizing& sizing);
+  void follow_targets();
   [[nodiscard]] Work reconcile(const std::string& key);
   [[nodiscard]] Work decide(const std::string& key, const std::shared_ptr<SizingPass>& pass);
   [[nodiscard]] Work finish(const std::string& key, const SizingPass& pass);
 
-  k8s::Loop& loop_;
   k8s::Client& client_;
+  k8s::NamespaceReader reader_;
   k8s::EventRecorder events_;
-  const Inventory& nodes_;
-  std::function<void()> measure_changed_;
-  std::map<std::string, Sizing> sizings_;
-  std::vector<api::Measure> measure_;
+  bool is_leading_ = false;
+  Sizings sizings_;
+  Pools pools_;
+  TargetWatches watches_;
+  Measures measures_;
   WorkQueue queue_;
 };
 

@@ -1,28 +1,33 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "reporter/sizing/step.h"
+#include "k8s/client/namespace_reader.h"
+#include "reporter/resource.h"
+#include "sizing/step.h"
 
 namespace tare::reporter {
 
 /// One reconcile of one sizing, with copies of all that its requests need, so that they can run on a worker.
 struct SizingPass {
-  SizingPass(std::shared_ptr<const sizing::Spec> its_spec, const OwnedStatus& its_resource)
-      : spec(std::move(its_spec)), resource(its_resource), facts{*spec, resource.subject(), resource.generation()} {}
+  SizingPass(sizing::Spec its_spec, OwnedStatus its_resource)
+      : spec(std::move(its_spec)), resource(std::move(its_resource)), facts{spec, resource.generation()} {}
+  SizingPass(const SizingPass&) = delete;
+  SizingPass& operator=(const SizingPass&) = delete;
 
-  std::shared_ptr<const sizing::Spec> spec;
+  sizing::Spec spec;
   OwnedStatus resource;
-  SizingFacts facts;
-  SizingStep step;
+  sizing::Facts facts;
+  sizing::Step step;
   std::exception_ptr failure;  ///< the last request that failed; the pass should be repeated
 };
 
 /// Fills in each group's target. Throws ApiError, unless only the right to read one is missing.
-void read_targets(k8s::Client& client, SizingPass& pass);
+void read_targets(k8s::NamespaceReader& reader, SizingPass& pass);
 
 /// Makes the step's writes, and records its Events and the status. A write that fails holds only its own group up.
 void perform(k8s::Client& client, k8s::EventRecorder& events, SizingPass& pass);
+
+/// Replaces the sizing's status. Throws ApiError.
+void write_status(k8s::Client& client, OwnedStatus& resource, const Json& status,
+                  const std::vector<sizing::Condition>& conditions);
 
 }  // namespace tare::reporter

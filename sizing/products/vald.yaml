@@ -10,6 +10,10 @@ roles:
     config:
       podsPerNode: 2
       resourceRatio: 0.6
+      # An agent may burst into its neighbours' CPU. A memory limit would kill it, and lose its shard, as the index grows.
+      share:
+        resources: [cpu, memory]
+        limits: {cpu: NodeShare, memory: None}
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:

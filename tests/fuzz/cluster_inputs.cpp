@@ -4,6 +4,7 @@
 
 #include "api/sizing.h"
 #include "k8s/client/splitter.h"
+#include "sizing/placement.h"
 #include "sizing/plan.h"
 
 namespace tare {
@@ -28,7 +29,7 @@ void fuzz_sizing(const std::string& text) {
     for (const sizing::Group& group : spec.groups) {
       static_cast<void>(sizing::placement_of(group, std::nullopt).admits({}));
       situations.push_back({group.pool.machines.value_or(live)});
-      situations.back().pool_capacity.count({live.cpu, live.memory, live.cpu, live.memory}, 1);
+      situations.back().pool_capacity.count(sizing::NodeClass{live.cpu, live.memory, live.cpu, live.memory}, 1);
     }
     if (sizing::make_plans(spec, situations).size() != spec.groups.size()) std::abort();
   }

@@ -83,7 +83,7 @@ def autoscaler(name):
     return {"metadata": {"name": name}, "spec": {"scaleTargetRef": target, "minReplicas": 3, "maxReplicas": 9}}
 
 
-def open_crd(group, kind):
+def open_crd(group, kind, version="v1"):
     """Stands for another project's CRD, which takes any fields."""
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
@@ -94,6 +94,6 @@ def open_crd(group, kind):
             "group": group,
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": f"{kind.lower()}s"},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
         },
     }

@@ -65,10 +65,19 @@ class Vald:
     def status(self):
         return self.api.get(self.path("workloadsizings", "vald"))["status"]
 
+    def run_pods(self):
+        """Says that each bound pod is ready, as its kubelet would."""
+        running = {"phase": "Running", **objects.readiness(True)}
+        for pod in self.api.items(self.path("pods")):
+            if "nodeName" in pod["spec"] and pod["status"]["phase"] == "Pending":
+                self.api.patch(self.path("pods", pod["metadata"]["name"]) + "/status", {"status": running})
+
     def wait_for(self, kind, status, reason, name="vald"):
         """Returns the condition's message."""
 
         def check():
+            if (kind, status) == ("Ready", "True"):
+                self.run_pods()
             sizing = self.api.get(self.path("workloadsizings", name))
             [found] = [each for each in sizing["status"]["conditions"] if each["type"] == kind]
             assert condition(sizing, kind) == (status, reason), found

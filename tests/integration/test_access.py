@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 
 import pytest
 
@@ -105,14 +104,17 @@ def test_namespaces_limit_sizing_and_its_rights(cluster, api, fleet, space, star
         install()
 
 
-def test_workloads_are_watched_only_by_name(cluster, api, space, reporter):
-    api.create(path(space, "workloadsizings"), objects.sizing())
+def test_sizings_share_one_watch_of_each_kind(cluster, api, space, reporter):
+    before = len(cluster.reporter_requests())
+    for name in "abc":
+        api.create(path(space, "workloadsizings"), objects.sizing(name))
+        eventually(lambda name=name: api.get(path(space, "workloadsizings", name))["status"])
 
-    def collections():
-        asked = cluster.reporter_requests()
-        return [uri for verb, uri in asked if verb in ("list", "watch") and f"/apps/v1/namespaces/{space}/" in uri]
+    def watched():
+        asked = cluster.reporter_requests()[before:]
+        return sorted(uri.split("?")[0] for verb, uri in asked if verb == "watch" and "/apps/" in uri)
 
-    assert all(re.search("fieldSelector=metadata.name%3Dvald-", uri) for uri in eventually(collections))
+    eventually(lambda: watched() == [f"/apis/apps/v1/{each}" for each in ("daemonsets", "deployments", "statefulsets")])
 
 
 def top(kubeconfig, **options):

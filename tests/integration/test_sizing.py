@@ -1,15 +1,19 @@
 """WorkloadSizings against a real API server, scheduler and controller manager, on made-up Nodes."""
 
+import json
+import threading
 import time
 from collections import Counter
 
 import pytest
 
 from harness import objects
-from harness.api import NODES, REPORTS, Refused
+from harness import proxy as faults
+from harness.api import NODES, POLICIES, REPORTS, Refused
 from harness.objects import sizing
 from harness.tools import GI, eventually, holds
 from harness.vald import PLANNED, Vald
+from harness.webhook import slow_webhook
 
 
 @pytest.fixture
@@ -35,9 +39,11 @@ def test_pods_land_two_to_a_node_and_replicas_follow_a_join(cluster, api, fleet,
     fleet.join("c", pool="vectors", taints=["vectors"])
     eventually(lambda: Counter(vald.placed()) == {"a": 2, "b": 2, "c": 2})
     eventually(lambda: vald.gateway_range() == (3, 12) and vald.status()["current"] == "6 x 4800m/10308M")
-    eventually(lambda: all(len(fleet.spec(name)["measure"]) == 3 for name in "abcgx"))
+    eventually(lambda: [len(fleet.spec(name).get("measure", [])) for name in "abcgx"] == [1, 1, 1, 0, 0])
+    vald.wait_for("Ready", "True", "Applied")
+    time.sleep(0.5)
     writes = cluster.reporter_writes()
-    api.patch(vald.path("statefulsets", "vald-agent"), {"spec": {"minReadySeconds": 1}})
+    api.patch(vald.path("statefulsets", "vald-agent"), {"metadata": {"labels": {"edited": "yes"}}})
     holds(lambda: cluster.reporter_writes() == writes)
 
 
@@ -156,9 +162,8 @@ def test_a_plan_that_does_not_fit_beside_the_daemon_sets_is_not_applied(api, fle
 def test_measured_use_gives_a_forecast_and_keeps_the_memory_request(api, fleet, vald):
     fleet.join("a")
     vald.install(resources={"requests": {"memory": "15Gi"}})
-    eventually(vald.placed)
-    running = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-    api.patch(vald.path("pods", "vald-agent-0") + "/status", {"status": running})
+    eventually(lambda: vald.placed() == ["a"])
+    vald.run_pods()
     eventually(lambda: vald.agents()["status"]["readyReplicas"])
     vald.size(sizing())
     vald.wait_for("Held", "True", "AwaitingMeasurement")
@@ -203,7 +208,7 @@ def test_a_missing_target_holds_no_other_role_up_and_a_discoverer_may_be_a_daemo
     api.create(vald.path("daemonsets"), objects.workload("DaemonSet", "vald-discoverer", "discoverer"))
     vald.size(sizing())
     assert "vald-agent" in vald.wait_for("TargetsFound", "False", "TargetMissing")
-    assert vald.resources("daemonsets", "vald-discoverer")["limits"] == {"cpu": "600m", "memory": "200Mi"}
+    assert vald.resources("daemonsets", "vald-discoverer")["limits"] == {"cpu": "600m"}  # it requests over 200Mi
     api.create(vald.path("statefulsets"), objects.workload("StatefulSet", "vald-agent", "agent"))
     eventually(lambda: vald.replicas() == 2)
 
@@ -259,6 +264,117 @@ def test_under_an_owner_it_writes_to_the_owner(top, cluster, api, fleet, vald):
     else:
         vald.wait_for("OwnerLimited", "True", "OwnerCannotExpress")
     vald.wait_for("Contested", "False", "AsExpected")
+    vald.wait_for("RolledOut", "False", "AwaitingOwner")
     generation = api.get(owner)["metadata"]["generation"]
     api.patch(vald.path("statefulsets", "vald-agent"), {"spec": {"replicas": 4}})
     holds(lambda: api.get(owner)["metadata"]["generation"] == generation)
+
+
+def test_pods_that_are_replaced_only_on_delete_are_not_ready_until_then(api, fleet, vald):
+    fleet.join("a", zone="z")
+    vald.install()
+    zones = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+    api.patch(
+        vald.path("statefulsets", "vald-agent"),
+        {"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}},
+    )
+    vald.edit_pods(topologySpreadConstraints=[zones])
+    eventually(vald.placed)
+    vald.size(sizing())
+    assert "the old size" in vald.wait_for("Ready", "False", "PodsNotReplaced")
+    theirs, ours = vald.agents()["spec"]["template"]["spec"]["topologySpreadConstraints"]
+    assert (theirs, ours["topologyKey"]) == (zones, "kubernetes.io/hostname")
+    api.delete(vald.path("pods", "vald-agent-0"))
+    vald.wait_for("Ready", "False", "PodsNotReady")
+    vald.wait_for("Ready", "True", "Applied")
+
+
+def test_another_operators_workload_gets_a_warning_before_the_write(cluster, api, fleet, vald):
+    fleet.join("a")
+    owner = api.create(vald.path("configmaps"), {"metadata": {"name": "theirs"}})["metadata"]
+    vald.install(owners=[{"apiVersion": "v1", "kind": "ConfigMap", "name": "theirs", "uid": owner["uid"]}])
+    vald.size(sizing())
+    eventually(lambda: vald.replicas() == 2)
+    assert "belongs to the ConfigMap theirs" in vald.status()["warnings"][0]["message"]
+    written = [uri.split("?")[0].split("/")[-1] for _, uri in cluster.reporter_writes() if f"/{vald.space}/" in uri]
+    assert written.index("status") < written.index("events") < written.index("vald-agent")
+
+
+def test_the_gateway_follows_without_an_hpa_with_one_of_any_name_and_not_against_keda(
+    cluster, api, fleet, start_reporter, space
+):
+    vald = Vald(api, space)
+    cluster.kubectl("apply", "-f", "-", input=json.dumps(objects.open_crd("keda.sh", "ScaledObject", "v1alpha1")))
+    scaled_objects = f"/apis/keda.sh/v1alpha1/namespaces/{space}/scaledobjects"
+    eventually(lambda: api.get(scaled_objects))
+    start_reporter()
+    fleet.join("a")
+    vald.install()
+    api.delete(vald.path("horizontalpodautoscalers"))
+    vald.size(sizing())
+    vald.wait_for("Ready", "True", "Applied")
+    assert api.get(vald.path("deployments", "vald-lb-gateway"))["spec"]["replicas"] == 1
+
+    def its_range():
+        spec = api.get(vald.path("horizontalpodautoscalers", "mine"))["spec"]
+        return spec["minReplicas"], spec["maxReplicas"]
+
+    api.create(
+        vald.path("horizontalpodautoscalers"), objects.autoscaler("vald-lb-gateway") | {"metadata": {"name": "mine"}}
+    )
+    eventually(lambda: its_range() == (1, 4))
+    kinds = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject"}
+    api.create(
+        scaled_objects, kinds | {"metadata": {"name": "queue"}, "spec": {"scaleTargetRef": {"name": "vald-lb-gateway"}}}
+    )
+    fleet.join("b")
+    assert "ScaledObject queue" in vald.wait_for("Held", "True", "HasAutoscaler")
+    assert (vald.replicas(), its_range()) == (4, (1, 4))
+
+
+def test_a_patch_that_a_webhook_holds_succeeds(cluster, api, fleet, space, start_reporter):
+    start_reporter("--lease-duration=5s")  # a rollout's writes may then take one second
+    fleet.join("a")
+    vald = Vald(api, space)
+    vald.install(agents=0)
+    with slow_webhook(cluster, 2) as seen:
+        probe = vald.path("statefulsets", "vald-agent") + "?dryRun=All"
+        eventually(lambda: api.patch(probe, {"spec": {"replicas": 9}}) and seen)
+        vald.size(sizing())
+        eventually(lambda: vald.replicas() == 2)
+        assert len([each for each in seen if not each["dryRun"]]) == 1
+
+
+def test_only_the_nodes_that_run_its_pods_hear_of_a_sizing(cluster, api, fleet, vald):
+    def written():
+        return [uri.split("?")[0].split("/")[-1] for _, uri in cluster.reporter_writes() if "/nodereports" in uri]
+
+    fleet.join("a", "b")
+    vald.install(agents=0)
+    api.create(vald.path("pods"), objects.pod("stray", "b", {"app": "vald-agent"}))
+    eventually(lambda: fleet.spec("a") and fleet.spec("b"))
+    before = len(written())
+    vald.size(sizing(mode="Recommend"))
+    measure = eventually(lambda: fleet.spec("b")["measure"])
+    assert [each["workload"] for each in measure] == [f"{vald.space}/vald/agent/default"]
+    assert written()[before:] == ["b"]
+
+
+def test_a_new_leader_keeps_each_measure_until_it_has_listed_the_pods(
+    api, fleet, vald, reporter, proxy, start_reporter
+):
+    fleet.join("a")
+    vald.install()
+    vald.size(sizing(mode="Recommend"))
+    measure = eventually(lambda: fleet.spec("a")["measure"])
+    reporter.stop()
+    released = threading.Event()
+    proxy.inject(f"/{vald.space}/pods", lambda exchange: released.wait() and faults.forward(exchange))
+    proxy.inject(f"/{vald.space}/pods", faults.reply(403), times=100)
+    start_reporter(port=proxy.port)
+    try:
+        api.create(POLICIES, objects.policy())
+        assert eventually(lambda: (spec := fleet.spec("a"))["policy"] and spec)["measure"] == measure
+    finally:
+        released.set()
+    eventually(lambda: len(fleet.spec("a")["measure"]) == 3)  # without the right to list pods, every agent looks

@@ -50,15 +50,11 @@ def test_the_resources_of_the_first_release_open_whole(cluster, api, space, flee
     )
     holds(lambda: fleet.granted() == ["c"])
     for report in stored["reports"]:
-        spec = fleet.spec(report["metadata"]["name"])
-        assert (spec["policy"]["values"], spec["measure"]) == (
-            report["spec"]["policy"]["values"],
-            report["spec"]["measure"],
-        )
+        name = report["metadata"]["name"]
+        assert fleet.spec(name)["policy"]["values"] == report["spec"]["policy"]["values"]
+        # The agents' pods run on every node, and the others have none.
+        eventually(lambda name=name, report=report: fleet.spec(name)["measure"] == report["spec"]["measure"][:1])
     fleet.answer("c", "InSync")
     fleet.wait_for_grants("d")  # by the approval that the earlier command wrote
-    eventually(
-        lambda: any(verb == "watch" and f"/{space}/statefulsets" in uri for verb, uri in cluster.reporter_requests())
-    )
-    holds(lambda: [api.get(vald.path(*name.split("/")))["spec"] for name in workloads] == specs)
     vald.wait_for("Ready", "True", "Applied")
+    holds(lambda: [api.get(vald.path(*name.split("/")))["spec"] for name in workloads] == specs)

@@ -34,7 +34,7 @@ std::vector<sizing::GroupPlan> plans_for(const sizing::Spec& spec, const sizing:
 
 std::string reasons(const std::vector<sizing::Finding>& findings) {
   std::string text;
-  for (const auto& finding : findings) text += finding.reason + " ";
+  for (const auto& finding : findings) text += std::string(name_of(finding.reason)) + " ";
   return text;
 }
 
@@ -80,7 +80,7 @@ TEST(Sizing, FallsBackToTheGeneralPoolForSizeAndPlacement) {
 
 TEST(Sizing, SizesMixedNodesForTheSmallestAndSaysWhatThatStrands) {
   sizing::PoolCapacity pool_capacity = pool_of(2);
-  pool_capacity.count({{8000}, {16 * kGi}, {8000}, {15 * kGi}}, 1);
+  pool_capacity.count(sizing::NodeClass{{8000}, {16 * kGi}, {8000}, {15 * kGi}}, 1);
   const auto plan = plans_for(vald(""), pool_capacity)[0];
   EXPECT_EQ(plan.fields["resources"]["requests"], yaml("{cpu: 2400m, memory: 5154M}"));
   EXPECT_THAT(plan.warnings.at(0).message, HasSubstr("strands 9600m CPU and 19.2Gi"));
@@ -98,6 +98,21 @@ TEST(Sizing, ForecastsWhenThePoolIsFull) {
   const auto forecast = plans_for(vald("forecastHorizon: 24h"), pool_capacity)[0].forecast.value();
   EXPECT_EQ(forecast.until_full, Seconds(36 * 1024));
   EXPECT_EQ(forecast.nodes_needed, 4);  // 24Gi + 84.4Gi, at 30Gi a node
+}
+
+TEST(Sizing, ForecastsNoFurtherThanTheShortestHistoryAllows) {
+  const auto with = [](Seconds horizon) {
+    sizing::PoolCapacity pool_capacity = pool_of(2);
+    pool_capacity.count(sizing::Use{{24 * kGi}, {12 * kGi}, kMi, kMi / 2, 2 * kMi, horizon}, 1);
+    pool_capacity.count(sizing::Use{.horizon = Seconds(1)}, 1);  // it does not grow
+    return sizing::forecast(pool_capacity, std::chrono::hours(24)).value();
+  };
+  const auto brief = with(std::chrono::hours(1));
+  EXPECT_EQ(std::tuple(brief.horizon, brief.nodes_needed, brief.until_full.has_value()),
+            std::tuple(Seconds(3600), 1, false));
+  const auto full = with(std::chrono::hours(48));
+  EXPECT_THAT((std::array{full.earliest, full.until_full, full.latest}),
+              ElementsAre(Seconds(18 * 1024), Seconds(36 * 1024), Seconds(72 * 1024)));
 }
 
 TEST(Placement, CountsOnlyNodesThatAdmitThePods) {
@@ -182,6 +197,9 @@ TEST(Sizing, RefusesMistakesAtAnyDepth) {
        Labels{{"roles: {agent: {config: {resourceRatio: 1.1}}}", "above 0 and at most 1"},
               {"roles: {agent: {config: {resourceRatio: 0}}}", "above 0"},
               {"roles: {agent: {config: {podsPerNode: 0}}}", "from 1 to"},
+              {"roles: {agent: {config: {share: {resources: []}}}}", "is empty"},
+              {"roles: {agent: {config: {share: {limits: {cpu: Requests}}}}}", "did you mean \"Request\""},
+              {"roles: {agent: {config: {share: {resources: [cpu], limits: {memory: Keep}}}}}", "is not shared"},
               {"roles: {agnet: {}}", "did you mean \"agent\""},
               {"pools: {agents: {}}", "did you mean \"agent\""},
               {"roles: {agent: {pool: x}}", "is not known"},

@@ -12,6 +12,17 @@ config:
   properties:
     podsPerNode: {type: integer, minimum: 1, maximum: 1000}
     resourceRatio: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1}
+    share:
+      description: Which resources a NodeShare sets, and how their limits follow the requests. Default both, and KeepRatio.
+      type: object
+      properties:
+        resources: {type: array, minItems: 1, items: {type: string, enum: [cpu, memory]}}
+        limits:
+          type: object
+          properties:
+            {{- range list "cpu" "memory" }}
+            {{ . }}: {type: string, enum: [KeepRatio, Keep, Request, NodeShare, None]}
+            {{- end }}
     maxReplicas: {type: integer, minimum: 1, maximum: 1000000}
     replicas: {type: integer, minimum: 1, maximum: 1000000}
     allowRestart: {type: boolean}
@@ -117,7 +128,7 @@ spec:
                       targetUID: {type: string}
                       contested: {type: boolean}
                       measuredSince: {type: string, format: date-time}
-                      {{- range list "current" "planned" "settled" "written" "selector" "forecast" }}
+                      {{- range list "current" "planned" "settled" "written" "selector" "forecast" "placed" "diff" }}
                       {{ . }}: {{ include "tare.free" . }}
                       {{- end }}
 {{- end -}}

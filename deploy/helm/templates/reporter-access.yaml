@@ -21,6 +21,8 @@ metadata: {name: tare-reporter, namespace: {{ quote $home }}}
   - {apiGroups: [tare.dev], resources: [workloadsizings/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments, daemonsets], verbs: [get, list, watch, patch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
   - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}

@@ -1,21 +1,21 @@
-#include "reporter/sizing/status.h"
+#include "sizing/status.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace tare::reporter {
+namespace tare::sizing {
 namespace {
 
 using document::at;
 using document::integer_at;
 using document::text_at;
-using sizing::Reason;
 
-constexpr std::array<std::pair<const char*, sizing::Damped sizing::Settled::*>, 3> kSettledParts{
-    {{"nodes", &sizing::Settled::count},
-     {"cpuMillis", &sizing::Settled::cpu},
-     {"memoryBytes", &sizing::Settled::memory}}};
+constexpr std::array<std::pair<const char*, Damped Settled::*>, 3> kSettledParts{
+    {{"nodes", &Settled::count}, {"cpuMillis", &Settled::cpu}, {"memoryBytes", &Settled::memory}}};
+
+// Raised whenever a release plans a sizing that exists otherwise than the last one did.
+constexpr std::int64_t kPlanningRules = 2;
 
 struct ConditionRule {
   const char* type;
@@ -28,17 +28,19 @@ const std::vector<ConditionRule>& condition_rules() {
   static const std::vector<ConditionRule> kRules{
       {"Valid", true, true, {Reason::InvalidSpec}},
       {"Contested", false, true, {Reason::Reverted, Reason::ClaimedByOlder}},
-      {"TargetsFound",
-       true,
-       true,
-       {Reason::TargetMissing, Reason::ContainerMissing, Reason::AutoscalerMissing, Reason::ApiError}},
+      {"TargetsFound", true, true, {Reason::TargetMissing, Reason::ContainerMissing, Reason::ApiError}},
       {"NodesFound", true, true, {Reason::NoNodes}},
       {"Fits", true, true, {Reason::DoesNotFit}},
       {"Held",
        false,
        true,
        {Reason::MaxReplicasRequired, Reason::RestartNotAllowed, Reason::ScaleDownNotAllowed, Reason::PodsWouldNotFit,
-        Reason::HasAutoscaler, Reason::BelowMeasuredUse, Reason::AwaitingMeasurement}},
+        Reason::HasAutoscaler, Reason::BelowMeasuredUse, Reason::AwaitingMeasurement, Reason::PodsOutsidePool,
+        Reason::AboveLimit, Reason::ChangedByUpgrade}},
+      {"RolledOut",
+       true,
+       true,
+       {Reason::AwaitingOwner, Reason::RollingOut, Reason::PodsNotReplaced, Reason::PodsNotReady}},
       {"OwnerLimited", false, false, {Reason::OwnerCannotExpress}},
       {"Stabilizing", false, false, {Reason::PoolChanging, Reason::PoolDraining}}};
   return kRules;
@@ -54,7 +56,11 @@ Json sizes_in(const Json& fields) {
 
 }  // namespace
 
-GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t generation) {
+Json write_finding(const Finding& finding) {
+  return {{"reason", name_of(finding.reason)}, {"message", finding.message}};
+}
+
+GroupMemory recall(const Json& status, const Group& group, std::int64_t generation) {
   GroupMemory memory;
   for (const Json& entry : document::items_at(status, {"groups"})) {
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
@@ -68,14 +74,16 @@ GroupMemory recall(const Json& status, const sizing::Group& group, std::int64_t 
     memory.measured_since = k8s::parse_time(text_at(entry, {"measuredSince"}));
     memory.forecast = at(entry, {"forecast"});
     memory.target_uid = text_at(entry, {"targetUID"});
+    memory.placed = at(entry, {"placed"});
     if (integer_at(status, {"observedGeneration"}) != generation) continue;
     memory.written = document::labels_at(entry, {"written"});
     memory.contested = document::is_true_at(entry, {"contested"});
+    memory.is_inherited = integer_at(entry, {"settled", "rules"}) < kPlanningRules;
   }
   return memory;
 }
 
-Json without_written(Json status, const sizing::Group& group, const std::vector<std::string>& keys) {
+Json without_written(Json status, const Group& group, const std::vector<std::string>& keys) {
   if (!at(status, {"groups"}).is_array()) return status;
   for (Json& entry : status["groups"]) {
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
@@ -86,22 +94,25 @@ Json without_written(Json status, const sizing::Group& group, const std::vector<
   return status;
 }
 
-void note_forecast(GroupMemory& memory, const sizing::GroupPlan& plan, const sizing::PoolCapacity& pool_capacity,
-                   Time now) {
+void note_forecast(GroupMemory& memory, const GroupPlan& plan, const PoolCapacity& pool_capacity, Time now) {
   if (!plan.forecast) {
     memory.forecast = nullptr;
     return;
   }
   Json forecast{{"memoryBytes", pool_capacity.used.value},
                 {"growthBytesPerSecond", pool_capacity.growth_per_second},
-                {"secondsUntilFull", plan.forecast->until_full.count()},
-                {"nodesNeeded", plan.forecast->nodes_needed},
-                {"fullAt", at(memory.forecast, {"fullAt"})}};
-  if (forecast != memory.forecast) forecast["fullAt"] = k8s::format_time(now + plan.forecast->until_full);
+                {"horizonSeconds", plan.forecast->horizon.count()},
+                {"nodesNeeded", plan.forecast->nodes_needed}};
+  if (const auto& earliest = plan.forecast->earliest) forecast["earliestSeconds"] = earliest->count();
+  if (const auto& latest = plan.forecast->latest) forecast["latestSeconds"] = latest->count();
+  if (const auto& until_full = plan.forecast->until_full) {
+    forecast.update({{"secondsUntilFull", until_full->count()}, {"fullAt", at(memory.forecast, {"fullAt"})}});
+    if (forecast != memory.forecast) forecast["fullAt"] = k8s::format_time(now + *until_full);
+  }
   memory.forecast = std::move(forecast);
 }
 
-Json group_status(const sizing::Group& group, const GroupMemory& memory, const Json& current, const Json& planned) {
+Json group_status(const Group& group, const GroupMemory& memory, const Json& current, const Json& planned) {
   Json entry{{"role", group.role},
              {"group", group.name},
              {"pool", group.pool.name},
@@ -113,13 +124,15 @@ Json group_status(const sizing::Group& group, const GroupMemory& memory, const J
              {"contested", memory.contested},
              {"settled", {{"pool", memory.pool}}}};
   for (const auto& [key, part] : kSettledParts) {
-    const sizing::Damped& damped = memory.settled.*part;
+    const Damped& damped = memory.settled.*part;
     Json& stored = entry["settled"][key] = {{"value", damped.value}};
     if (damped.heading != 0) stored.update({{"heading", damped.heading}, {"since", k8s::format_time(damped.since)}});
   }
   if (!memory.selector.is_null()) {
     entry.update({{"selector", memory.selector}, {"measuredSince", k8s::format_time(memory.measured_since)}});
   }
+  if (!memory.is_inherited) entry["settled"]["rules"] = kPlanningRules;
+  if (!memory.placed.is_null()) entry["placed"] = memory.placed;
   if (!memory.forecast.is_null()) entry["forecast"] = memory.forecast;
   return entry;
 }
@@ -131,14 +144,14 @@ std::string summarise(const Json& fields) {
                      requests.emplace("cpu", "-").first->second, requests.emplace("memory", "-").first->second);
 }
 
-std::vector<Condition> sizing_conditions(const std::vector<sizing::Finding>& findings, bool applies) {
+std::vector<Condition> conditions_of(const std::vector<Finding>& findings, bool applies) {
   std::vector<Condition> conditions{{"Ready", true, applies ? "Applied" : "Recommended"}};
   for (const ConditionRule& rule : condition_rules()) {
+    if (!applies && rule.type == std::string_view("RolledOut")) continue;
     Condition condition{rule.type, rule.is_good_when, "AsExpected"};
-    for (const sizing::Finding& finding : findings) {
-      if (std::none_of(rule.reasons.begin(), rule.reasons.end(), [&](Reason each) { return finding.is(each); }))
-        continue;
-      if (condition.message.empty()) condition = {rule.type, !rule.is_good_when, finding.reason};
+    for (const Finding& finding : findings) {
+      if (std::find(rule.reasons.begin(), rule.reasons.end(), finding.reason) == rule.reasons.end()) continue;
+      if (condition.message.empty()) condition = {rule.type, !rule.is_good_when, std::string(name_of(finding.reason))};
       condition.message += (condition.message.empty() ? "" : ". ") + finding.message;
     }
     if (rule.spoils_ready && !condition.message.empty() && conditions[0].is_true) {
@@ -149,4 +162,4 @@ std::vector<Condition> sizing_conditions(const std::vector<sizing::Finding>& fin
   return conditions;
 }
 
-}  // namespace tare::reporter
+}  // namespace tare::sizing

@@ -1,0 +1,44 @@
+#include "k8s/client/namespace_reader.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+
+namespace tare::k8s {
+
+std::string collection_path(const std::string& namespace_, const std::string& kind) {
+  std::string plural = kind + "s";
+  for (char& c : plural) c = static_cast<char>(std::tolower(c));
+  const char* group = kind == "HorizontalPodAutoscaler" ? "autoscaling/v2"
+                      : kind == "VerticalPodAutoscaler" ? "autoscaling.k8s.io/v1"
+                      : kind == "ScaledObject"          ? "keda.sh/v1alpha1"
+                      : kind.starts_with("Vald")        ? "vald.vdaas.org/v1"
+                                                        : "apps/v1";
+  return fmt::format("/apis/{}{}{}/{}", group, namespace_.empty() ? "" : "/namespaces/", escape(namespace_), plural);
+}
+
+std::optional<Json> NamespaceReader::get(const std::string& namespace_, const std::string& kind,
+                                         const std::string& name) {
+  return client_.get(collection_path(namespace_, kind) + "/" + escape(name));
+}
+
+std::vector<Json> NamespaceReader::list(const std::string& namespace_, const std::string& kind) {
+  const auto now = std::chrono::steady_clock::now();
+  if (const std::lock_guard lock(mutex_); now < absent_until_[kind]) return {};
+  std::vector<Json> objects;
+  try {
+    client_.list(collection_path(namespace_, kind), [&](const Json& object) { objects.push_back(object); });
+  } catch (const ApiError& error) {
+    if (error.status() == ApiError::kNotFound) {
+      const std::lock_guard lock(mutex_);
+      absent_until_[kind] = now + std::chrono::minutes(1);
+    } else if (error.status() == ApiError::kForbidden && kind != "HorizontalPodAutoscaler") {
+      forbidden_(fmt::format("may not list {}s in {}, and so cannot notice one", kind, namespace_));
+    } else {
+      throw;
+    }
+  }
+  return objects;
+}
+
+}  // namespace tare::k8s

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "k8s/client/client.h"
+
+namespace tare::k8s {
+
+/// Of a workload, an autoscaler or one of Vald's resources. An empty namespace stands for all.
+[[nodiscard]] std::string collection_path(const std::string& namespace_, const std::string& kind);
+
+/// Reads such objects by kind, from any thread. Throws ApiError.
+class NamespaceReader {
+ public:
+  /// `forbidden` is told when another project's kind may not be listed, which then reads as empty.
+  NamespaceReader(Client& client, std::function<void(const std::string&)> forbidden)
+      : client_(client), forbidden_(std::move(forbidden)) {}
+
+  [[nodiscard]] std::optional<Json> get(const std::string& namespace_, const std::string& kind,
+                                        const std::string& name);
+  /// A kind that the cluster does not have reads as empty, and is not asked for again for a minute.
+  [[nodiscard]] std::vector<Json> list(const std::string& namespace_, const std::string& kind);
+
+ private:
+  Client& client_;
+  std::function<void(const std::string&)> forbidden_;
+  std::mutex mutex_;
+  std::map<std::string, std::chrono::steady_clock::time_point> absent_until_;
+};
+
+}  // namespace tare::k8s

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sizing/target.h"
+
+/// From a group's changes to the requests that make them. Each `target` here has a workload.
+namespace tare::sizing {
+
+struct Patch {
+  enum class Type { Operations, Merge };
+
+  std::string kind;
+  std::string name;
+  Type type = Type::Operations;
+  Json body;
+};
+
+/// They hold only what differs. None if an owner's values say all of it already.
+[[nodiscard]] std::vector<Patch> patches_for(const Group& group, const Target& target, const Json& changes);
+
+/// The patch's body, made to fail unless its object is still as `target` has it.
+[[nodiscard]] Json guarded(const Patch& patch, const Target& target);
+
+/// What a write would replace: the group's part of the owner's values, or else the workload's fields.
+[[nodiscard]] Json written_state(const Group& group, const Target& target);
+
+/// The members of that state which `changes` would alter.
+[[nodiscard]] std::vector<std::string> keys_to_write(const Group& group, const Target& target, const Json& changes);
+
+/// `restartsPods` and `patches`, as the status and `tare size --diff` show them.
+[[nodiscard]] Json describe_changes(const Group& group, const Target& target, const Json& changes);
+
+}  // namespace tare::sizing

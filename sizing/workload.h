@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "sizing/spec.h"
+
+namespace tare::sizing {
+
+/// The fields of a pod's spec that a plan may set. A change to one, or to a container's resources, replaces the pods.
+inline constexpr std::array kPlacementFields{"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"};
+
+/// A workload as it is.
+struct Workload {
+  Json fields;  ///< in the shape of a plan's
+  Json selector;
+  Labels pod_labels;
+  bool is_daemon_set = false;
+  Resources other_requests;  ///< of the pod's other containers
+  Json placed;               ///< the part of its placement that the sizing has named; see `placed_by`
+  std::string autoscaler;    ///< the name of the HPA whose range is in `fields`
+  std::string scaled_by;     ///< something that sets its replicas, and whose range Tare cannot set
+  std::string resized_by;    ///< something that sets its pods' requests
+};
+
+[[nodiscard]] inline bool is_daemon_set(const Group& group, const std::optional<Workload>& workload) {
+  return workload ? workload->is_daemon_set : group.target.kind == "DaemonSet";
+}
+
+}  // namespace tare::sizing
