@@ -22,7 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 include(cmake/Flags.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Folder.cmake)
-foreach(folder posix document reservation k8s/objects k8s/client host telemetry kubelet rollout sizing api
+foreach(folder posix document reservation k8s/objects k8s/client host telemetry kubelet advice rollout sizing api
                audit platforms cli agent reporter)
   add_subdirectory(${folder})
 endforeach()
@@ -38,3 +38,6 @@ endif()
 add_executable(grow EXCLUDE_FROM_ALL tests/lab/grow.cpp)
 set_target_properties(grow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/grow-image/usr/bin")
 target_link_options(grow PRIVATE -static)
+
+add_executable(advise EXCLUDE_FROM_ALL bench/advise.cpp)
+target_link_libraries(advise PRIVATE tare_advice)

@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <set>
@@ -77,6 +78,7 @@ class Agent {
     } catch (const kubelet::Interrupted&) {
       telemetry::log_info("stopping in the middle of a change; the next agent, or the host's guard, will finish it");
     }
+    save_history();
   }
 
  private:
@@ -88,10 +90,21 @@ class Agent {
         api::digest({document::at(report, {"metadata", "uid"}), document::at(report, {"spec"}), approval});
     assignment_ = {api::read_spec(report), approval, api::summarise_report(report).report,
                    document::text_at(report, {"status", "loadedDigest"})};
+    if (!history_ && !assignment_.spec.node_uid.empty()) {
+      // A Node that is made again under its name may be another machine.
+      const bool is_ours = document::at(report, {"status", "nodeUID"}) == assignment_.spec.node_uid;
+      history_.emplace(is_ours ? document::at(report, {"status", "daemons"}) : Json(), k8s::now());
+    }
     if (std::exchange(assignment_digest_, digest) == digest) return;
-    written_ = document::at(report, {"status"});
+    note_written(document::at(report, {"status"}));
     must_reconcile_ = true;
     wake_.notify_one();
+  }
+
+  // The history is never compared, and would be most of it.
+  void note_written(Json status) {
+    if (document::at(status, {"daemons"}).is_object()) status["daemons"].erase("history");
+    written_ = std::move(status);
   }
 
   void on_pod(const std::string& key, const Json* object) {
@@ -131,10 +144,12 @@ class Agent {
       const bool is_informed = pods_listed_ && !assignment_.spec.node_uid.empty();
       lock.unlock();
       try {
-        Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now()), is_informed};
+        Samples fresh{node.sample(Clock::now()), containers.sample(std::move(subjects), Clock::now()), is_informed,
+                      k8s::now()};
         lock.lock();
         // The reporter may be holding a change until a workload is measured.
-        if (workloads_in(fresh) != workloads_in(samples_)) {
+        const bool begins_history = record(fresh);
+        if (begins_history || workloads_in(fresh) != workloads_in(samples_)) {
           must_reconcile_ = true;
           wake_.notify_one();
         }
@@ -144,6 +159,18 @@ class Agent {
         telemetry::log_warning(fmt::format("cannot sample: {}", error.what()));
       }
     }
+  }
+
+  // True for the first sample that is recorded.
+  bool record(const Samples& samples) {
+    if (!history_ || !pods_listed_ || !samples.node.for_history) return false;
+    advice::Sample sample = *samples.node.for_history;
+    sample.at = samples.at;
+    // A pod that is still starting already has its sandbox.
+    sample.pods = std::count_if(bound_pods_.begin(), bound_pods_.end(),
+                                [](const auto& each) { return !each.second.has_finished(); });
+    history_->add(sample);
+    return !std::exchange(has_recorded_, true);
   }
 
   [[nodiscard]] std::vector<k8s::Pod> pod_list() const {
@@ -182,6 +209,10 @@ class Agent {
     }
   }
 
+  [[nodiscard]] advice::Shape shape() const {
+    return {advice::Amounts(view_.current ? view_.current->capacity : Resources()), node_ ? node_->max_pods : 0};
+  }
+
   // Writes the status if it has news, or is getting old. False if that failed.
   bool publish(const NodeView& view) {
     std::unique_lock lock(mutex_);
@@ -190,34 +221,59 @@ class Agent {
       telemetry::log_info(fmt::format("{} {} {}", name_of(now_is.state), now_is.reason, now_is.message));
     }
     view_ = view;
-    if (view.report.node_uid.empty() || !pods_listed_) return true;
-    Json status = build_status(view, samples_, pod_list());
+    if (view.report.node_uid.empty() || !pods_listed_ || !history_) return true;
+    Json status = build_status(view, samples_, history_->peak(), pod_list());
     // An agent that has just started must not report that the pods have gone.
     if (!samples_.knows_what_to_measure) status["workloads"] = document::items_at(written_, {"workloads"});
-    const News news = compare_status(written_, status);
+    // `tare recommend` should not have to wait for the first history.
+    const bool has_first_history = has_recorded_ && daemons_.history.empty();
+    const News news = has_first_history ? News::State : compare_status(written_, status);
     const Time now = k8s::now();
     const auto age = now - reported_;
     if (news != News::State && age + check_interval_ < heartbeat_ && (news == News::None || age < 4 * sample_interval_))
       return true;
+    DaemonHistory::Figures daemons = history_->figures(shape(), now);
+    status["daemons"] = build_daemons(samples_, daemons);
     lock.unlock();
 
     status["reportedAt"] = k8s::format_time(now);
     try {
-      client_.patch(fmt::format("{}/{}/status", api::kReportsPath, options_.node_name), k8s::Client::Patch::Operations,
+      client_.patch(status_path(), k8s::Client::Patch::Operations,
                     Json::array({{{"op", "add"}, {"path", "/status"}, {"value", status}}}));
     } catch (const k8s::ApiError& error) {
       telemetry::log_warning(error.what());
       return false;
     }
     lock.lock();
-    written_ = std::move(status);
+    note_written(std::move(status));
+    daemons_ = std::move(daemons);
     reported_ = now;
     return true;
   }
 
+  // What was recorded since the last write, for the next agent.
+  void save_history() {
+    std::unique_lock lock(mutex_);
+    if (!has_recorded_ || !history_ || !written_.contains("daemons")) return;
+    const Json daemons = build_daemons(samples_, history_->figures(shape(), k8s::now()));
+    const Json patch{{{"op", "test"}, {"path", "/status/nodeUID"}, {"value", assignment_.spec.node_uid}},
+                     {{"op", "add"}, {"path", "/status/daemons"}, {"value", daemons}}};
+    lock.unlock();
+    try {
+      k8s::Client(client_.config(), {.timeout = std::chrono::seconds(2)})
+          .patch(status_path(), k8s::Client::Patch::Operations, patch);
+    } catch (const k8s::ApiError& error) {
+      telemetry::log_warning(fmt::format("the last minutes of history are lost: {}", error.what()));
+    }
+  }
+
+  [[nodiscard]] std::string status_path() const {
+    return fmt::format("{}/{}/status", api::kReportsPath, options_.node_name);
+  }
+
   std::string metrics() {
     const std::lock_guard lock(mutex_);
-    return render_metrics(options_.node_name, view_, samples_, reported_);
+    return render_metrics(options_.node_name, view_, samples_, daemons_, reported_);
   }
 
   bool is_sampling() {
@@ -227,7 +283,8 @@ class Agent {
 
   bool is_ready() {
     const std::lock_guard lock(mutex_);
-    return view_.state.state != rollout::State::Unknown && samples_.node.observed_since != Time();
+    return view_.state.state != rollout::State::Unknown && samples_.at != Time() &&
+           Clock::now() - sampled_at_ < 4 * sample_interval_ + std::chrono::seconds(5);
   }
 
   const Options& options_;
@@ -251,6 +308,9 @@ class Agent {
   bool pods_listed_ = false;
   bool pods_went_ = false;
   Samples samples_;
+  std::optional<DaemonHistory> history_;  ///< absent until the NodeReport is read
+  bool has_recorded_ = false;
+  DaemonHistory::Figures daemons_;  ///< as last written
   Moment sampled_at_ = Clock::now();
   NodeView view_;
   Json written_;

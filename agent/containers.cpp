@@ -2,6 +2,12 @@
 
 namespace tare::agent {
 
+ContainerMeter::Tracked ContainerMeter::track(const std::string& folder) const {
+  const auto cgroup = std::make_shared<const host::ContainerCgroup>(folder);
+  return {cgroup, std::vector(kMemoryTypes.size(), advice::Trend(window_)), advice::Forecaster(window_),
+          MappingsReader::make_job([cgroup, root = root_] { return host::read_mappings(root, cgroup->processes()); })};
+}
+
 std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subjects, Moment now) {
   std::optional<std::map<std::string, std::string>> folders;  // the tree is walked only for a new container
   std::map<std::string, Tracked> still_running;
@@ -12,27 +18,27 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
     if (!tracked_.contains(id)) {
       if (!folders) folders = cgroups_.containers();
       if (!folders->contains(id)) continue;
-      tracked_.emplace(id,
-                       Tracked{host::ContainerCgroup(folders->at(id)), {kMemoryTypes.size() + 1, History(window_)}});
+      tracked_.emplace(id, track(folders->at(id)));
     }
-    const host::ContainerCgroup& cgroup = tracked_.at(id).cgroup;
+    const host::ContainerCgroup& cgroup = *tracked_.at(id).cgroup;
     const std::string stat = cgroup.memory_stat();
-    const std::vector<std::int64_t> pids = cgroup.processes();
     auto memory = host::parse_memory_stat(stat);
-    if (memory && memory->shmem > Bytes{}) memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, pids));
+    if (memory && memory->shmem > Bytes{})
+      memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, cgroup.processes()));
     if (!memory) continue;
     Tracked& tracked = still_running.insert(tracked_.extract(id)).position->second;
     ContainerSample sample{.subject = std::move(subject), .memory = *memory};
     for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
-      tracked.histories[i].add(now, (*memory).*kMemoryTypes[i].second);
-      sample.growth[i] = tracked.histories[i].growth();
+      tracked.trends[i].add(now, (*memory).*kMemoryTypes[i].second);
+      sample.growth[i] = tracked.trends[i].growth();
     }
-    tracked.histories.back().add(now, memory->held());
-    sample.held_growth = tracked.histories.back().growth();
-    sample.mappings = host::read_mappings(root_, pids);
+    tracked.held.add(now, memory->held());
+    sample.forecast = tracked.held.forecast();
+    sample.mapped = mappings_.poll(tracked.mappings, now);
     samples.push_back(std::move(sample));
   }
   tracked_ = std::move(still_running);
+  mappings_.start(now);
   return samples;
 }
 

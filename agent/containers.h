@@ -2,14 +2,15 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "agent/history.h"
+#include "advice/forecast.h"
+#include "agent/mappings.h"
 #include "agent/subjects.h"
 #include "host/cgroups.h"
-#include "host/mappings.h"
 
 namespace tare::agent {
 
@@ -23,8 +24,8 @@ struct ContainerSample {
   Subject subject;
   host::MemoryUse memory;
   std::array<std::optional<double>, kMemoryTypes.size()> growth;
-  std::optional<double> held_growth;  ///< of all but the cache
-  std::optional<host::Mappings> mappings;
+  std::optional<advice::Forecast> forecast;  ///< of all but the cache
+  MappingsReader::Result mapped;
 };
 
 /// Samples containers, and keeps the history of each for as long as it runs.
@@ -37,13 +38,18 @@ class ContainerMeter {
 
  private:
   struct Tracked {
-    host::ContainerCgroup cgroup;
-    std::vector<History> histories;  ///< one for each type, then one for what is held
+    std::shared_ptr<const host::ContainerCgroup> cgroup;
+    std::vector<advice::Trend> trends;  ///< one for each type
+    advice::Forecaster held;
+    std::shared_ptr<MappingsReader::Job> mappings;
   };
+
+  [[nodiscard]] Tracked track(const std::string& folder) const;
 
   posix::Root root_;
   host::Cgroups cgroups_;
   Span window_;
+  MappingsReader mappings_;
   std::map<std::string, Tracked> tracked_;  ///< by container ID, so a restart begins a new history
 };
 

@@ -1,31 +1,29 @@
 #include "agent/daemons.h"
 
 #include <algorithm>
+#include <set>
 
+#include "host/kernel_memory.h"
 #include "host/mappings.h"
 
 namespace tare::agent {
 
-Resources suggest_reservation(const Resources& peak) {
-  Resources suggested;
-  for (const auto& [resource, unit] :
-       {std::pair<Resource, std::int64_t>{Resource::Cpu, 10}, {Resource::Memory, kMi}, {Resource::Pid, 100}}) {
-    if (peak[resource]) suggested[resource] = (peak.of(resource) + peak.of(resource) / 4 + unit - 1) / unit * unit;
-  }
-  return suggested;
+void NodeMeter::read_slow_figures() {
+  pods_ = cgroups_.pods();
+  mapping_limit_ = host::read_mapping_limit(root_);
+  if (pods_) kernel_ = host::read_kernel_memory_outside(*pods_, root_, cgroups_, files_);
 }
 
 NodeSample NodeMeter::sample(Moment now) {
-  NodeSample sample{.observed_since = since_,
-                    .memory_stall = cgroups_.memory_stall(),
-                    .mapping_limit = host::read_mapping_limit(root_)};
-  if (const auto pods = cgroups_.pods()) {
-    const host::Usage pods_usage = cgroups_.usage(*pods);
+  if (samples_++ % 4 == 0 || !pods_) read_slow_figures();
+  NodeSample sample{.kernel = kernel_, .memory_stall = cgroups_.memory_stall(), .mapping_limit = mapping_limit_};
+  if (pods_) {
+    const host::Usage pods_usage = cgroups_.usage(*pods_);
     sample.daemons = host::outside(cgroups_.usage(""), pods_usage);
     if (pods_usage.memory) {
       sample.pods_held = pods_usage.memory->held();
-      pods_history_.add(now, pods_usage.memory->held());
-      sample.pods_growth = pods_history_.growth();
+      pods_held_.add(now, pods_usage.memory->held());
+      sample.pods_forecast = pods_held_.forecast();
     }
   }
   sample_part("kubelet", {"kubelet", "k3s-server", "k3s-agent", "kubelite"}, now, sample);
@@ -53,21 +51,47 @@ void NodeMeter::sample_part(const std::string& name, const std::vector<std::stri
   if (!usage.cpu) usage.cpu = cpu;  // on cgroup v1, systemd accounts no CPU for a service unless asked
 }
 
+host::Usage NodeMeter::kube_usage(const NodeSample& sample) const {
+  host::Usage sum;
+  std::set<std::string> counted;  // k3s runs both in one service
+  for (const auto& [name, usage] : sample.parts) {
+    if (!counted.insert(parts_.at(name).cgroup.value_or(name)).second) continue;
+    if (usage.memory) sum.memory = {.anon = sum.memory.value_or(host::MemoryUse()).anon + usage.memory->working_set()};
+    if (usage.cpu) sum.cpu = sum.cpu.value_or(std::chrono::microseconds()) + *usage.cpu;
+    if (usage.tasks) sum.tasks = sum.tasks.value_or(Pids()) + *usage.tasks;
+  }
+  return sum;
+}
+
 void NodeMeter::note_use(Moment now, NodeSample& sample) {
   constexpr std::size_t kCpuSamples = 5;
-  if (auto& cpu = sample.daemons.cpu) {
-    // It is the difference of two counters that are read one after the other, and a counter must not go back.
-    if (!cpu_.empty()) cpu = std::max(*cpu, cpu_.back().second);
-    cpu_.emplace_back(now, *cpu);
-    if (cpu_.size() > kCpuSamples) cpu_.pop_front();
-    if (cpu_.size() == kCpuSamples && now > cpu_.front().first) {
-      sample.used[Resource::Cpu] = (*cpu - cpu_.front().second) * 1000 / (now - cpu_.front().first);
-    }
-  }
-  if (sample.daemons.memory) sample.used[Resource::Memory] = sample.daemons.memory->working_set().value;
+  const auto millicores = [&](const CpuTimes& from, auto which) -> std::optional<std::int64_t> {
+    const auto& then = from.*which;
+    const auto& latest = cpu_.back().*which;
+    if (!then || !latest || now <= from.at) return std::nullopt;
+    return std::max<std::int64_t>((*latest - *then) * 1000 / (now - from.at), 0);
+  };
+  // It is the difference of two counters that are read one after the other, and a counter must not go back.
+  if (sample.daemons.cpu && !cpu_.empty()) sample.daemons.cpu = std::max(sample.daemons.cpu, cpu_.back().daemons);
+  const host::Usage kube = kube_usage(sample);
+  cpu_.push_back({now, sample.daemons.cpu, kube.cpu});
+  if (cpu_.size() > kCpuSamples) cpu_.pop_front();
+  if (cpu_.size() == kCpuSamples) sample.used[Resource::Cpu] = millicores(cpu_.front(), &CpuTimes::daemons);
+  if (sample.daemons.memory)
+    sample.used[Resource::Memory] = (sample.daemons.memory->working_set() + sample.kernel).value;
   if (sample.daemons.tasks) sample.used[Resource::Pid] = sample.daemons.tasks->value;
-  for (const Resource resource : kResources) peak_[resource] = std::max(peak_[resource], sample.used[resource]);
-  sample.peak = peak_;
+  if (cpu_.size() < 2) return;
+
+  advice::Sample& record = sample.for_history.emplace();
+  record.length = std::chrono::duration_cast<Span>(now - cpu_[cpu_.size() - 2].at);
+  record.used = advice::Amounts(sample.used);
+  record.peak_cpu = sample.used.cpu();
+  // Zero would read as not measured.
+  if (const auto cpu = millicores(cpu_.front(), &CpuTimes::daemons))
+    record.used[Resource::Cpu] = std::max<std::int64_t>(*cpu, 1);
+  record.kube[Resource::Cpu] = millicores(cpu_.front(), &CpuTimes::kube).value_or(0);
+  record.kube[Resource::Memory] = kube.memory.value_or(host::MemoryUse()).anon.value;
+  record.kube[Resource::Pid] = kube.tasks.value_or(Pids()).value;
 }
 
 }  // namespace tare::agent

@@ -5,32 +5,29 @@
 #include <optional>
 #include <string>
 
-#include "agent/history.h"
+#include "advice/forecast.h"
+#include "advice/history.h"
 #include "host/cgroups.h"
 #include "host/process.h"
-#include "k8s/objects/time.h"
 
 namespace tare::agent {
 
 /// The node apart from its measured containers.
 struct NodeSample {
   host::Usage daemons;                       ///< everything outside pods
+  Bytes kernel;                              ///< the kernel's own memory outside pods, which `daemons` leaves out
   std::map<std::string, host::Usage> parts;  ///< "kubelet" and "runtime", which are among the daemons
-  Resources used;                            ///< the daemons, with CPU as a mean of the last few samples
-  Resources peak;
-  Time observed_since;
+  Resources used;                            ///< the daemons and the kernel, with CPU as a mean of the last few samples
+  std::optional<advice::Sample> for_history;  ///< less its time and its pods; absent in the first sample
   std::optional<std::chrono::microseconds> memory_stall;
   std::optional<std::int64_t> mapping_limit;
   std::optional<Bytes> pods_held;  ///< all pods' memory, less the cache
-  std::optional<double> pods_growth;
+  std::optional<advice::Forecast> pods_forecast;
 };
-
-/// A quarter above the peak, rounded up: advice for kube-reserved and system-reserved together.
-[[nodiscard]] Resources suggest_reservation(const Resources& peak);
 
 class NodeMeter {
  public:
-  NodeMeter(const posix::Root& root, Span window) : root_(root), cgroups_(root), pods_history_(window) {}
+  NodeMeter(const posix::Root& root, Span window) : root_(root), cgroups_(root), pods_held_(window) {}
 
   [[nodiscard]] NodeSample sample(Moment now);
 
@@ -41,17 +38,28 @@ class NodeMeter {
     Moment next_search;
   };
 
+  struct CpuTimes {
+    Moment at;
+    std::optional<std::chrono::microseconds> daemons;
+    std::optional<std::chrono::microseconds> kube;
+  };
+
+  void read_slow_figures();
   void sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now,
                    NodeSample& sample);
+  [[nodiscard]] host::Usage kube_usage(const NodeSample& sample) const;
   void note_use(Moment now, NodeSample& sample);
 
   posix::Root root_;
   host::Cgroups cgroups_;
-  History pods_history_;
+  host::KernelFiles files_;
+  advice::Forecaster pods_held_;
   std::map<std::string, Part> parts_;
-  std::deque<std::pair<Moment, std::chrono::microseconds>> cpu_;
-  Resources peak_;
-  Time since_ = k8s::now();
+  std::deque<CpuTimes> cpu_;
+  unsigned samples_ = 0;
+  std::optional<std::string> pods_;
+  Bytes kernel_;
+  std::optional<std::int64_t> mapping_limit_;
 };
 
 }  // namespace tare::agent

@@ -54,45 +54,65 @@ void add_state(Scrape& scrape, const NodeView& view) {
 }
 
 void add_usage(Scrape& scrape, const std::string& family, const std::string& whose, const host::Usage& usage,
-               const Scrape::Labels& labels) {
+               Bytes kernel, const Scrape::Labels& labels) {
   if (usage.memory)
-    scrape.add(family + "_memory_bytes", "Working set of " + whose, real(usage.memory->working_set().value), labels);
+    scrape.add(family + "_memory_bytes", "Memory of " + whose, real((usage.memory->working_set() + kernel).value),
+               labels);
   if (usage.cpu) scrape.add(family + "_cpu_seconds_total", "CPU time of " + whose, real(*usage.cpu), labels);
   if (usage.tasks) scrape.add(family + "_pids", "Tasks of " + whose, real(usage.tasks->value), labels);
 }
 
+// `family` is the time until the limit is reached.
+void add_forecast(Scrape& scrape, const std::string& family, std::string_view help, const advice::Arrival& arrival,
+                  Scrape::Labels labels) {
+  scrape.add(family, help, arrival.expected, labels);
+  labels.emplace_back("bound", "earliest");
+  scrape.add(family + "_interval", "The same, at the fastest and the slowest growth seen.", arrival.earliest, labels);
+  labels.back().second = "latest";
+  scrape.add(family + "_interval", "", arrival.latest, labels);
+}
+
+void add_history(Scrape& scrape, const DaemonHistory::Figures& daemons) {
+  if (daemons.since == Time()) return;
+  add_each(scrape, "suggested_reserved", "What this node's daemons would use at maxPods, plus a quarter; advice only.",
+           daemons.suggested);
+  scrape.add("tare_node_daemons_observed_seconds", "How long the daemons' use has been observed.",
+             real((k8s::now() - daemons.since).count()));
+}
+
 void add_node(Scrape& scrape, const NodeSample& node, const NodeView& view) {
-  add_usage(scrape, "tare_node_daemons", "everything outside pods.", node.daemons, {});
+  add_usage(scrape, "tare_node_daemons", "everything outside pods.", node.daemons, node.kernel, {});
+  if (node.daemons.memory)
+    scrape.add("tare_node_kernel_memory_bytes", "The kernel's share of the daemons' memory.", real(node.kernel.value));
   for (const auto& [name, usage] : node.parts) {
-    add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {{"daemon", name}});
+    add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {}, {{"daemon", name}});
   }
-  add_each(scrape, "suggested_reserved", "The daemons' peak plus a quarter; advice only.",
-           suggest_reservation(node.peak));
-  scrape.add("tare_node_daemons_observed_seconds", "How long the daemons' peak was looked for.",
-             real((k8s::now() - node.observed_since).count()));
   if (node.memory_stall) {
     scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.",
                real(*node.memory_stall));
   }
   if (node.mapping_limit) scrape.add("tare_node_max_mappings", "vm.max_map_count.", real(*node.mapping_limit));
   if (!view.current || !node.pods_held) return;
-  if (const auto left = seconds_until(view.current->allocatable.memory(), *node.pods_held, node.pods_growth)) {
-    scrape.add("tare_node_seconds_until_full", "When pods' memory, less the cache, will reach allocatable.", *left);
+  if (const auto full = advice::arrival(node.pods_forecast, *node.pods_held, view.current->allocatable.memory())) {
+    add_forecast(scrape, "tare_node_seconds_until_full", "When pods' memory, less the cache, will reach allocatable.",
+                 *full, {});
   }
 }
 
 void add_container(Scrape& scrape, const ContainerSample& sample) {
   const Subject& subject = sample.subject;
   Scrape::Labels labels{{"namespace", subject.namespace_}, {"pod", subject.pod}, {"container", subject.container.name}};
-  const auto left = seconds_until(subject.container.memory_request, sample.memory.held(), sample.held_growth);
-  if (left && subject.container.memory_request > Bytes()) {
-    scrape.add("tare_container_seconds_until_request", "When its memory, less the cache, will pass its request.", *left,
-               labels);
+  const auto full = advice::arrival(sample.forecast, sample.memory.held(), subject.container.memory_request);
+  if (full && subject.container.memory_request > Bytes()) {
+    add_forecast(scrape, "tare_container_seconds_until_request",
+                 "When its memory, less the cache, will pass its request.", *full, labels);
   }
-  if (sample.mappings) {
-    scrape.add("tare_container_mappings", "Mappings of the process that has most.", real(sample.mappings->count),
+  const auto& mappings = sample.mapped.mappings;
+  if (mappings)
+    scrape.add("tare_container_mappings", "Mappings of the process that has most.", real(mappings->count), labels);
+  if (sample.mapped.is_stale)
+    scrape.add("tare_container_mappings_stale", "1 if its mappings could not all be read lately; else absent.", 1,
                labels);
-  }
   labels.emplace_back();
   for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
     labels.back() = {"type", kMemoryTypes[i].first};
@@ -102,9 +122,8 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
       scrape.add("tare_container_memory_growth_bytes_per_second", "A robust trend over the window.", *growth, labels);
     }
   }
-  if (!sample.mappings) return;
-  for (const auto& [size, bytes] :
-       {std::pair{"virtual", sample.mappings->virtual_size}, {"on_disk", sample.mappings->on_disk}}) {
+  if (!mappings) return;
+  for (const auto& [size, bytes] : {std::pair{"virtual", mappings->virtual_size}, {"on_disk", mappings->on_disk}}) {
     labels.back() = {"size", size};
     scrape.add("tare_container_mapped_files_bytes", "Mapped data files, each counted once.", real(bytes.value), labels);
   }
@@ -112,12 +131,16 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
 
 }  // namespace
 
-std::string render_metrics(const std::string& node, const NodeView& view, const Samples& samples, Time reported) {
+std::string render_metrics(const std::string& node, const NodeView& view, const Samples& samples,
+                           const DaemonHistory::Figures& daemons, Time reported) {
   Scrape scrape(Scrape::Labels{{"node", node}});
   add_state(scrape, view);
   scrape.add("tare_node_report_timestamp_seconds", "When the NodeReport was last written; 0 if never.",
              real(reported.time_since_epoch().count()));
+  scrape.add("tare_node_sample_timestamp_seconds", "When the figures of use were sampled; 0 if never.",
+             real(samples.at.time_since_epoch().count()));
   add_node(scrape, samples.node, view);
+  add_history(scrape, daemons);
   for (const ContainerSample& sample : samples.containers) add_container(scrape, sample);
   return scrape.text();
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "api/accounts.h"
+#include "api/history.h"
 
 namespace tare::agent {
 namespace {
@@ -11,18 +12,21 @@ namespace {
 Json summarise_workloads(const std::vector<ContainerSample>& containers) {
   struct Sum {
     std::map<std::string, Bytes> pods;
-    double growth = 0;
+    advice::Forecast forecast;
   };
   std::map<std::string, Sum> sums;
   for (const ContainerSample& sample : containers) {
     for (const std::string& workload : sample.subject.workloads) {
       sums[workload].pods[sample.subject.pod] += sample.memory.held();
-      sums[workload].growth += sample.held_growth.value_or(0);
+      if (sample.forecast) sums[workload].forecast = sums[workload].forecast + *sample.forecast;
     }
   }
   Json list = Json::array();
   for (const auto& [name, sum] : sums) {
-    sizing::Use use{.growth_per_second = std::llround(std::max(sum.growth, 0.0))};
+    sizing::Use use{.growth_per_second = std::llround(sum.forecast.growth),
+                    .slowest_per_second = std::llround(sum.forecast.slowest),
+                    .fastest_per_second = std::llround(sum.forecast.fastest),
+                    .horizon = std::chrono::ceil<Seconds>(sum.forecast.horizon)};
     for (const auto& [pod, held] : sum.pods) {
       use.total += held;
       use.largest = std::max(use.largest, held);
@@ -52,7 +56,16 @@ bool has_moved(const Json& from, const Json& to, std::string_view key) {
 
 }  // namespace
 
-Json build_status(const NodeView& view, const Samples& samples, const std::vector<k8s::Pod>& pods) {
+Json build_daemons(const Samples& samples, const DaemonHistory::Figures& daemons) {
+  return {{"used", api::write_resources(samples.node.used)},
+          {"peak", api::write_resources(daemons.peak)},
+          {"suggested", api::write_resources(daemons.suggested)},
+          {"observedSince", k8s::format_time(daemons.since)},
+          {"history", api::write_history(daemons.history)}};
+}
+
+Json build_status(const NodeView& view, const Samples& samples, const Resources& peak,
+                  const std::vector<k8s::Pod>& pods) {
   Json status = api::write_standing(view.report);
   if (view.report.observing && !view.loaded_digest.empty()) status["loadedDigest"] = view.loaded_digest;
   if (view.restart) status["restart"] = api::write_restart(*view.restart);
@@ -68,10 +81,7 @@ Json build_status(const NodeView& view, const Samples& samples, const std::vecto
   Resources daemon_sets;
   for (const k8s::Pod& pod : pods) k8s::add_to(daemon_sets, pod.of_daemon_set ? pod.requests : Resources());
   status["daemonSetRequests"] = api::write_resources(daemon_sets);
-  status["daemons"] = {{"used", api::write_resources(samples.node.used)},
-                       {"peak", api::write_resources(samples.node.peak)},
-                       {"suggested", api::write_resources(suggest_reservation(samples.node.peak))},
-                       {"observedSince", k8s::format_time(samples.node.observed_since)}};
+  status["daemons"]["peak"] = api::write_resources(peak);
   status["workloads"] = summarise_workloads(samples.containers);
   return status;
 }
@@ -89,9 +99,17 @@ News compare_status(const Json& written, const Json& now) {
   };
   if (gist(written) != gist(now)) return News::State;
   if (at(written, {"workloads"}).size() != at(now, {"workloads"}).size()) return News::State;
+  // A forecast's interval and horizon go with the next write.
+  const auto workloads = [](const Json& status) {
+    Json list = document::items_at(status, {"workloads"});
+    for (Json& each : list) {
+      for (const char* key : {"slowestBytesPerSecond", "fastestBytesPerSecond", "horizonSeconds"}) each.erase(key);
+    }
+    return list;
+  };
   // What the daemons use from one moment to the next is for Prometheus; their peak is news.
   const bool moved = has_moved(at(written, {"daemons", "peak"}), at(now, {"daemons", "peak"}), "") ||
-                     has_moved(at(written, {"workloads"}), at(now, {"workloads"}), "");
+                     has_moved(workloads(written), workloads(now), "");
   return moved ? News::Usage : News::None;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "agent/containers.h"
+#include "agent/daemon_history.h"
 #include "agent/daemons.h"
 #include "agent/node_view.h"
 
@@ -12,10 +13,15 @@ struct Samples {
   NodeSample node;
   std::vector<ContainerSample> containers;
   bool knows_what_to_measure = false;  ///< it was taken with the pods and the NodeReport at hand
+  Time at;
 };
 
-/// A NodeReport's status, less its time.
-[[nodiscard]] Json build_status(const NodeView& view, const Samples& samples, const std::vector<k8s::Pod>& pods);
+/// A NodeReport's status.daemons.
+[[nodiscard]] Json build_daemons(const Samples& samples, const DaemonHistory::Figures& daemons);
+
+/// A NodeReport's status, less its time, and of `daemons` only what can be news.
+[[nodiscard]] Json build_status(const NodeView& view, const Samples& samples, const Resources& peak,
+                                const std::vector<k8s::Pod>& pods);
 
 enum class News {
   None,

@@ -1,1 +1,1 @@
-tare_folder(api tare_rollout tare_sizing)
+tare_folder(api tare_advice tare_rollout tare_sizing)

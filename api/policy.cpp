@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "api/recommendation.h"
 #include "api/resource.h"
 #include "api/rule.h"
 #include "reservation/presets.h"
@@ -120,7 +121,7 @@ void read_fixed(const Field& field, Group group, reservation::Policy& policy) {
 reservation::Policy read_values(const Field& values, std::string name) {
   values.allow_only({"nodeSelector", "priority", "preset", "cpu", "memory", "pids", "storage", "split",
                      "defaultMaxPods", "kubeReserved", "systemReserved", "evictionHard", "maxReservedPercent",
-                     "rollout"});
+                     "rollout", "adaptive"});
   reservation::Policy policy{std::move(name)};
   reservation::Percent kube_share = reservation::Rule().kube_share;
   if (const Field chosen = values["preset"]) {
@@ -143,6 +144,14 @@ ReservationPolicy read_policy(const Field& object) {
                            read_strategy(spec["rollout"])};
   if (policy.values.rules.empty() && policy.values.fixed.empty() && policy.strategy.mode != rollout::Mode::Restore) {
     spec.refuse("sets nothing; name a preset, a rule or a fixed value");
+  }
+  policy.written = policy.values;
+  if (const Field adaptive = spec["adaptive"]) {
+    policy.adaptive = read_adaptive(adaptive);
+    if (policy.adaptive->mode == advice::Adaptive::Mode::Apply) {
+      policy.values = advice::with_rules(policy.written, *policy.adaptive,
+                                         read_accepted(object["status"]["recommendation"]["applied"]).rules);
+    }
   }
   return policy;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "advice/adapt.h"
 #include "document/field.h"
 #include "reservation/plan.h"
 #include "rollout/choice.h"
@@ -15,9 +17,11 @@ namespace tare::api {
 inline constexpr std::string_view kRestoreRevision = "restore";
 
 struct ReservationPolicy {
-  reservation::Policy values;
+  reservation::Policy values;  ///< with the rules that its status says it has learned, if it applies them
   rollout::Claim claim;
   rollout::Strategy strategy;
+  std::optional<advice::Adaptive> adaptive;
+  reservation::Policy written;  ///< as its spec alone has them
 };
 
 [[nodiscard]] ReservationPolicy read_policy(const document::Field& object);

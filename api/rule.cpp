@@ -29,15 +29,19 @@ class RuleReader {
       small.allow_only({"upTo", "reserve"});
       read.small_machine = {amount(small.required("upTo")), amount(small.required("reserve"))};
     }
-    if (field["min"]) read.min.push_back(bound(field["min"]));
-    if (field["max"]) read.max.push_back(bound(field["max"]));
-    if (!read.min.empty() && !read.max.empty() && exceeds(read.min[0], read.max[0]))
-      field["min"].refuse("is above max");
+    add_bounds(field, read);
     for (const Field& cap : listed(field["caps"])) {
       cap.allow_only({"base", "perPod", "percent", "tiers"});
       read.max.push_back(term(cap));
     }
     return read;
+  }
+
+  void add_bounds(const Field& field, reservation::Rule& read) const {
+    if (field["min"]) read.min.push_back(bound(field["min"]));
+    if (field["max"]) read.max.push_back(bound(field["max"]));
+    if (!read.min.empty() && !read.max.empty() && exceeds(read.min[0], read.max[0]))
+      field["min"].refuse("is above max");
   }
 
  private:
@@ -119,6 +123,13 @@ Percent read_split(const Field& field) {
 
 reservation::Rule read_rule(const Field& field, Resource resource, Percent kube_share) {
   return RuleReader(resource).rule(field, kube_share);
+}
+
+reservation::Rule read_bounds(const Field& field, Resource resource) {
+  field.allow_only({"min", "max"});
+  reservation::Rule read;
+  RuleReader(resource).add_bounds(field, read);
+  return read;
 }
 
 Json write_rule(const reservation::Rule& rule, Resource resource) {

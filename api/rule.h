@@ -13,6 +13,8 @@ namespace tare::api {
                                           reservation::Percent kube_share);
 
 /// One spelling for each rule, which read_rule reads back. Revisions are hashes of it, so it must never change.
+/// `min` and `max` alone, in a rule that has nothing else.
+[[nodiscard]] reservation::Rule read_bounds(const document::Field& field, Resource resource);
 [[nodiscard]] Json write_rule(const reservation::Rule& rule, Resource resource);
 
 }  // namespace tare::api

@@ -44,7 +44,7 @@ class PoolFindings {
                       r == Resource::Cpu ? "CPU" : "memory", worst.split ? "reserved" : "held back", worst.name,
                       in_words(worst.usage->amounts, r), in_words(room_for_daemons(worst), r),
                       describe_source(*worst.usage)),
-          compare(worst));
+          find_value(worst));
     }
   }
 
@@ -87,7 +87,7 @@ class PoolFindings {
         fmt::format("Daemons never used half of their memory: {} of {} stayed unused ({}).",
                     in_words(totals.unused, Resource::Memory), in_words(totals.room, Resource::Memory),
                     describe_sources(totals)),
-        compare(*nodes[0]));
+        find_value(*nodes[0]));
   }
 
   void check_candidate(const Candidate& candidate) {
@@ -133,7 +133,8 @@ class PoolFindings {
     return flags;
   }
 
-  static Words compare(const Node& node) {
+  [[nodiscard]] Words find_value(const Node& node) const {
+    if (node.report && !node.report->history.empty()) return tare("recommend", {});
     Words words{"tare",     "compare",
                 "--cpus",   reservation::format_amount(Resource::Cpu, node.capacity.cpu().value),
                 "--memory", reservation::format_amount(Resource::Memory, node.capacity.memory().value)};

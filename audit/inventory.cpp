@@ -35,7 +35,9 @@ void attach_report(Report report, Time now, Node& node) {
   node.split = report.current;
   if (report.peak[Resource::Memory]) {
     const bool has_start = report.observed_since != Time() && report.observed_since < report.at;
-    node.usage = {Source::NodeReport, report.peak, has_start ? report.at - report.observed_since : Seconds()};
+    const Seconds span = has_start ? report.at - report.observed_since : Seconds();
+    node.usage = {Source::NodeReport, report.peak,
+                  report.history.empty() ? span : std::min<Seconds>(span, advice::kHistoryLength)};
   }
   node.report = std::move(report);
 }
@@ -101,15 +103,14 @@ void Inventory::add_report(const Json& object) {
 
 Fleet Inventory::finish(std::optional<Time> now, const std::string& by) && {
   for (const auto& [name, report] : reports_) newest_ = std::max(newest_, report.at);
-  Fleet fleet{.has_pods = !pods_.empty()};
+  Fleet fleet{.has_pods = !pods_.empty(), .at = now.value_or(newest_)};
   for (const auto& [name, exclusion] : left_out_) ++fleet.left_out[exclusion];
   fleet.nodes.reserve(nodes_.size());
   while (!nodes_.empty()) {
     Node& node = fleet.nodes.emplace_back(std::move(nodes_.extract(nodes_.begin()).mapped()));
     for (const Resource r : kAllocatable) node.requested[r] = 0;
     if (auto pods = pods_.extract(node.name)) attach_pods(std::move(pods.mapped()), node);
-    if (auto report = reports_.extract(node.name))
-      attach_report(std::move(report.mapped()), now.value_or(newest_), node);
+    if (auto report = reports_.extract(node.name)) attach_report(std::move(report.mapped()), fleet.at, node);
     if (!by.empty()) node.pool = pool_by(node, by);
   }
   match_formulas(fleet.nodes);

@@ -14,6 +14,7 @@ struct Fleet {
   std::vector<Node> nodes;  ///< by name
   std::map<Exclusion, std::int64_t> left_out;
   bool has_pods = false;  ///< pods were listed, so a node with none is really empty
+  Time at;                ///< now, or for a dump its newest time
 };
 
 /// "Left out 3 nodes: 1 virtual, 2 Windows."; empty if none was.

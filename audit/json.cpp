@@ -82,7 +82,7 @@ Json node_json(const Audit& audit, const Node& node) {
                          {"statistic", usage->is_peak() ? "peak" : "instant"},
                          {"spanSeconds", usage->span.count()}};
   }
-  if (node.report && node.report->restart) object["restart"] = write_restart(*node.report->restart);
+  if (node.report && node.report->restart) object["restart"] = api::write_restart(*node.report->restart);
   const std::vector<Outcome> outcomes = audit.outcomes(node);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     Json& entry = object["whatIf"].emplace_back(change_json(audit, outcomes[i].change));

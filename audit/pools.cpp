@@ -2,18 +2,6 @@
 
 namespace tare::audit {
 
-std::optional<Exclusion> exclusion_of(const k8s::Node& node) {
-  if (node.labels.find("eks.amazonaws.com/compute-type") == "fargate") return Exclusion::Fargate;
-  if (node.labels.find("type") == "virtual-kubelet" || node.has_taint("virtual-kubelet.io/provider")) {
-    return Exclusion::Virtual;
-  }
-  if (node.labels.find("kubernetes.io/os") == "windows") return Exclusion::Windows;
-  for (const Resource r : kShown) {
-    if (node.capacity.of(r) == 0 || !node.allocatable[r]) return Exclusion::NoCapacity;
-  }
-  return std::nullopt;
-}
-
 Pool pool_of(const Json& object) {
   const Labels labels = document::labels_at(object, {"metadata", "labels"});
   for (const char* key :

@@ -3,24 +3,14 @@
 #include <algorithm>
 
 #include "api/accounts.h"
+#include "api/history.h"
 #include "api/policy.h"
 
 namespace tare::audit {
 namespace {
 
 using document::at;
-using document::items_at;
 using document::text_at;
-
-std::optional<Restart> read_restart(const Json& object) {
-  if (!at(object, {"safe"}).is_boolean()) return std::nullopt;
-  Restart restart{document::is_true_at(object, {"safe"})};
-  for (const Json& each : items_at(object, {"findings"})) {
-    restart.findings.push_back({text_at(each, {"reason"}), text_at(each, {"message"})});
-    for (const Json& pod : items_at(each, {"pods"})) restart.findings.back().pods.push_back(text_at(pod, {}));
-  }
-  return restart;
-}
 
 Keys every_key() {
   Keys keys;
@@ -55,14 +45,6 @@ Keys keys_set_by(const reservation::Plan& plan) {
   return keys;
 }
 
-Json write_restart(const Restart& restart) {
-  Json written{{"safe", restart.safe}, {"findings", Json::array()}};
-  for (const Restart::Finding& each : restart.findings) {
-    written["findings"].push_back({{"reason", each.reason}, {"message", each.message}, {"pods", each.pods}});
-  }
-  return written;
-}
-
 Report read_report(const Json& object) {
   const Json& status = at(object, {"status"});
   const auto* state = std::find(rollout::kStateNames.begin(), rollout::kStateNames.end(), text_at(status, {"state"}));
@@ -72,7 +54,8 @@ Report read_report(const Json& object) {
                 .used = api::read_resources(at(status, {"daemons", "used"})),
                 .peak = api::read_resources(at(status, {"daemons", "peak"})),
                 .observed_since = k8s::parse_time(text_at(status, {"daemons", "observedSince"})),
-                .restart = read_restart(at(status, {"restart"}))};
+                .history = api::read_history(at(status, {"daemons", "history"})),
+                .restart = api::read_restart(object)};
   if (state != rollout::kStateNames.end()) {
     report.state = static_cast<rollout::State>(state - rollout::kStateNames.begin());
   }

@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "document/json.h"
+#include "advice/history.h"
+#include "api/report.h"
 #include "k8s/objects/time.h"
 #include "reservation/plan.h"
 #include "rollout/state.h"
@@ -17,20 +18,6 @@ namespace tare::audit {
 using Keys = std::set<std::pair<reservation::Group, Resource>>;
 
 [[nodiscard]] Keys keys_set_by(const reservation::Plan& plan);
-
-/// Whether a node would survive a restart of its kubelet.
-struct Restart {
-  struct Finding {
-    std::string reason;
-    std::string message;
-    std::vector<std::string> pods;
-  };
-
-  bool safe = true;
-  std::vector<Finding> findings;
-};
-
-[[nodiscard]] Json write_restart(const Restart& restart);
 
 /// What a NodeReport says of its node.
 struct Report {
@@ -44,7 +31,8 @@ struct Report {
   Resources used;
   Resources peak;
   Time observed_since;
-  std::optional<Restart> restart;
+  std::vector<advice::Summary> history;
+  std::optional<api::RestartCheck> restart;
 };
 
 [[nodiscard]] Report read_report(const Json& object);

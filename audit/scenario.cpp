@@ -142,6 +142,11 @@ void Scenario::add(const reservation::Policy& policy, const rollout::Claim& clai
   claims_.emplace(policy.name, claim);
 }
 
+void Scenario::add_for_pool(const std::string& pool, reservation::Policy policy) {
+  policy.name = pool;
+  policies_[pool] = std::move(policy);
+}
+
 const Scenario::Planned& Scenario::plan(const reservation::Policy& policy, const Node& node) const {
   constexpr std::size_t kMaxPlans = 512;
   const std::int64_t max_pods = max_pods_ > 0 ? max_pods_ : node.max_pods;
@@ -160,6 +165,7 @@ const Scenario::Planned& Scenario::plan(const reservation::Policy& policy, const
 
 Outcome Scenario::try_on(const Node& node) const {
   Outcome outcome{rollout::choose(claims_, node.labels)};
+  if (claims_.empty() && policies_.contains(node.pool.name)) outcome.policies = {node.pool.name};
   for (const Resource r : kAllocatable) {
     if (node.allocatable[r]) outcome.change.worst[r] = outcome.change.best[r] = 0;
   }

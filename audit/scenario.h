@@ -44,6 +44,9 @@ class Scenario {
   /// Throws std::invalid_argument if it has a policy of that name.
   void add(const reservation::Policy& policy, const rollout::Claim& claim);
 
+  /// For the nodes of a pool, whatever their labels. It is not to be mixed with `add`.
+  void add_for_pool(const std::string& pool, reservation::Policy policy);
+
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<std::string, rollout::Claim>& claims() const { return claims_; }
   [[nodiscard]] Outcome try_on(const Node& node) const;

@@ -25,32 +25,29 @@ class Contest:
 
     def cpu_so_far(self) -> list[float]:
         threads = (self.lab.sh(f"cut -d' ' -f1 /proc/{pid}/task/*/schedstat").split() for pid in self.pids)
-        agent, node, process = (sum(map(int, times)) / 1e6 for times in threads)
-        # The agent's first thread neither samples nor serves: it looks at the kubelet's files.
-        looks = int(self.lab.read(f"/proc/{self.pids[0]}/schedstat").split()[0]) / 1e6
-        return [agent - looks, node, process, looks]
+        return [sum(map(int, times)) / 1e6 for times in threads]
 
     def play(self, rounds: int) -> None:
         scrapes = "; ".join(f"curl -fsS -o /dev/null http://{each}/metrics" for each in self.addresses)
         self.lab.sh(f"for i in $(seq {rounds}); do sleep 1 & {scrapes}; wait; done")
 
-    def milliseconds_a_round(self, pods: int) -> list[float]:
-        """For the agent's sample and scrape, node_exporter, process-exporter, and the agent's other work."""
+    def milliseconds_a_round(self, pods: int, rounds: int = ROUNDS) -> list[float]:
+        """For all that the agent does, for node_exporter and for process-exporter."""
         eventually(lambda: len(self.lab.metrics().all("tare_container_mappings")) == pods, 600, pause=2)
         self.play(20)
         before = self.cpu_so_far()
-        self.play(ROUNDS)
-        return [(now - then) / ROUNDS for now, then in zip(self.cpu_so_far(), before, strict=True)]
+        self.play(rounds)
+        return [(now - then) / rounds for now, then in zip(self.cpu_so_far(), before, strict=True)]
 
     def resident(self) -> list[float]:
         return [mebibytes(self.lab.read(f"/proc/{pid}/status"), "VmRSS") for pid in self.pids]
 
 
-def map_and_touch(lab: Lab, size: int) -> None:
+def run_grow(lab: Lab, *arguments: object) -> None:
     pod = objects.pod("mapper", "lab", MEASURED)
     pod["spec"]["containers"][0] |= {
         "image": "localhost/grow:lab",
-        "command": ["grow", "anon", str(size), str(size), "0"],
+        "command": ["grow", *map(str, arguments)],
     }
     lab.kubectl("delete", "pods", "--all", "--grace-period=1")
     lab.apply(pod)
@@ -67,22 +64,29 @@ def measure(_: Path) -> Iterator[Figure]:
         lab.wait("reservationpolicy/workers")
         contest = Contest(lab)
 
-        map_and_touch(lab, 64)
-        small, node, _unused, looks = contest.milliseconds_a_round(1)
+        run_grow(lab, "anon", 64, 64, 0)
+        small, node, _unused = contest.milliseconds_a_round(1)
         memory, node_memory, _unused = contest.resident()
         yield Figure("resident memory", memory, "MiB", node_memory / 2, f"(node_exporter / 2, {node_memory:.1f})")
         yield Figure("CPU a round, 1 pod", small, "ms", node / 10, f"(node_exporter / 10, {node:.1f})")
-        yield Figure("CPU a round, with the looks at the kubelet's files", small + looks, "ms", node / 10, "(the same)")
 
-        map_and_touch(lab, 8192)
-        large, _unused, process, _unused = contest.milliseconds_a_round(1)
+        run_grow(lab, "anon", 8192, 8192, 0)
+        large, _unused, process = contest.milliseconds_a_round(1)
         yield Figure(
             "CPU a round, 8 GiB resident", large, "ms", process / 50, f"(process-exporter / 50, {process:.1f})"
         )
         yield Figure("CPU a round, 8 GiB resident", large, "ms", 2 * small, "(2 x the cost at 64 MiB)")
 
+        run_grow(lab, "many", "/", 64, 60_000)
+        contest.addresses[1:] = []  # process-exporter would take minutes
+        hostile = contest.milliseconds_a_round(1, 120)[0]
+        yield Figure("CPU, 64 processes with 60,000 mapped files each", hostile / 10, "%", 1, "(of a core)")
+        peak = mebibytes(lab.read(f"/proc/{contest.pids[0]}/status"), "VmHWM")
+        yield Figure("peak resident memory with those", peak, "MiB", 32, "(half of the DaemonSet's limit)")
+        contest.addresses.append("127.0.0.1:9100")
+
         lab.kubectl("delete", "pods", "--all")
         lab.apply(*(objects.pod(f"pod-{i}", "lab", MEASURED) for i in range(110)))
-        many, crowded, _unused, _unused = contest.milliseconds_a_round(110)
-        yield Figure("CPU a round, 110 pods", many, "ms", node, f"(node_exporter with 1 pod; with 110, {crowded:.1f})")
+        many, crowded, _unused = contest.milliseconds_a_round(110)
+        yield Figure("CPU a round, 110 pods", many, "ms", crowded / 5, f"(node_exporter / 5, {crowded:.1f})")
         yield Figure("resident memory, 110 pods", contest.resident()[0], "MiB", 16, "(the DaemonSet's request)")

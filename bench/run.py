@@ -7,7 +7,10 @@ from pathlib import Path
 import agent
 import audit
 import churn
+import forecast
 import plan
+import recommend
+import replay
 import reporter
 
 BENCHMARKS = {
@@ -16,6 +19,9 @@ BENCHMARKS = {
     "agent": agent.measure,
     "churn": churn.measure,
     "reporter": reporter.measure,
+    "recommend": recommend.measure,
+    "replay": replay.measure,
+    "forecast": forecast.measure,
 }
 
 

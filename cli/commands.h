@@ -16,6 +16,7 @@ Exit run_check(const Options& options);
 Exit run_uncordon(const Options& options);
 Exit run_size(const Options& options);
 Exit run_audit(const Options& options);
+Exit run_recommend(const Options& options);
 Exit run_top(const Options& options);
 Exit run_approve(const Options& options);
 Exit run_rollout(const Options& options);

@@ -40,6 +40,14 @@ LiveFleet read_fleet(k8s::Client& client, const Options& options, bool with_pods
   return live;
 }
 
+std::map<std::string, Json> read_policies_of(k8s::Client& client) {
+  std::map<std::string, Json> policies;
+  try_list(client, std::string(api::kPoliciesPath), [&](const Json& policy) {
+    policies[document::text_at(policy, {"metadata", "name"})] = policy;
+  });
+  return policies;
+}
+
 std::string describe_empty(const audit::Fleet& fleet, const Options& options) {
   if (!fleet.left_out.empty()) return "No node is left to show. " + audit::describe_left_out(fleet);
   return options.selector.empty() ? "There are no nodes." : fmt::format("No node matches {:?}.", options.selector);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "audit/inventory.h"
@@ -20,6 +21,9 @@ struct LiveFleet {
 
 /// The nodes that match options.selector, with their NodeReports if those can be read.
 [[nodiscard]] LiveFleet read_fleet(k8s::Client& client, const Options& options, bool with_pods);
+
+/// The ReservationPolicies by name; none if they cannot be listed.
+[[nodiscard]] std::map<std::string, Json> read_policies_of(k8s::Client& client);
 
 /// Why there is no node to show.
 [[nodiscard]] std::string describe_empty(const audit::Fleet& fleet, const Options& options);

@@ -37,7 +37,7 @@ TopLine policy_line(const audit::Node& node, const audit::Outcome& outcome) {
                {"refusals", Json::array()},
                {"rejectedPods", rejected_names(outcome)}};
   if (outcome.policies.size() > 1) line.more["tie"] = outcome.policies;
-  if (node.report && node.report->restart) line.more["restart"] = audit::write_restart(*node.report->restart);
+  if (node.report && node.report->restart) line.more["restart"] = api::write_restart(*node.report->restart);
   for (const audit::Refusal& each : outcome.refusals) {
     line.more["refusals"].push_back({{"reason", each.reason}, {"message", each.message}, {"certain", each.is_certain}});
   }

@@ -47,7 +47,7 @@ TopLine use_line(const audit::Node& node) {
   if (node.report) {
     line.more.update({{"policy", report.policy}, {"state", name_of(report.state)}, {"observing", report.observing}});
   }
-  if (report.restart) line.more["restart"] = audit::write_restart(*report.restart);
+  if (report.restart) line.more["restart"] = api::write_restart(*report.restart);
   line.trailing = {memory_bar(line), report.policy.empty() ? "-" : printable(report.policy),
                    std::string(!node.report       ? "-"
                                : report.observing ? "Observing"

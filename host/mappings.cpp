@@ -16,10 +16,12 @@
 namespace tare::host {
 namespace {
 
-// A container can have any number of each, and must not be able to make a sample slow.
+// A container can have any number of each, and must not be able to make a read slow.
 constexpr std::size_t kMaxProcesses = 64;
 constexpr std::size_t kMaxFiles = 4096;
-constexpr std::size_t kMaxMapsBytes = std::size_t{8} << 20;
+constexpr std::size_t kMaxKeptBytes = std::size_t{1} << 20;
+// No further process is begun after this many mappings.
+constexpr std::int64_t kMaxMappings = 100'000;
 
 // Cached attributes only, so that a network file system that hangs cannot hang the agent.
 std::optional<struct statx> look_at(const std::string& path) {
@@ -35,7 +37,7 @@ class FileFinder {
 
   // A deleted file is reachable only while the process keeps a descriptor of it.
   std::optional<struct statx> find(const MappedFile& file) {
-    if (!file.deleted) return look_at(process_ + "/root" + file.path);
+    if (!file.deleted) return is_on_fuse(file) ? std::nullopt : look_at(process_ + "/root" + file.path);
     if (!std::exchange(listed_, true)) list_descriptors();
     const auto found =
         std::find_if(open_.begin(), open_.end(), [&](const auto& open) { return open.stx_ino == file.inode; });
@@ -43,6 +45,13 @@ class FileFinder {
   }
 
  private:
+  // A look-up there waits for a program, which may be the pod's own, and not even SIGKILL ends that wait.
+  bool is_on_fuse(const MappedFile& file) {
+    if (file.device >> 32 != 0) return false;  // a block device's
+    if (!fuse_) fuse_ = parse_fuse_devices(posix::read_file(process_ + "/mountinfo").value_or(""));
+    return fuse_->contains(file.device);
+  }
+
   void list_descriptors() {
     try {
       for (const std::string& fd : posix::list_folder(process_ + "/fd")) {
@@ -56,26 +65,32 @@ class FileFinder {
 
   std::string process_;
   bool listed_ = false;
+  std::optional<std::set<std::uint64_t>> fuse_;
   std::vector<struct statx> open_;
 };
 
-// In pieces, because a process near the kernel's limit has megabytes of them. Past the bound they are only counted.
-std::optional<Maps> read_maps(const std::string& process) {
+// In pieces, because a process near the kernel's limit has megabytes of them. Only the lines of files are kept.
+std::optional<Maps> read_maps(const std::string& process, bool& is_partial) {
   const posix::Descriptor file(::open((process + "/maps").c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
-  std::string text;
-  std::int64_t uncollected = 0;
+  std::string kept;
+  std::string unfinished;
+  std::int64_t count = 0;
   std::array<char, 8192> buffer;
   for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    if (text.size() < kMaxMapsBytes) {
-      text.append(buffer.data(), static_cast<std::size_t>(size));
-    } else {
-      uncollected += std::count(buffer.begin(), buffer.begin() + size, '\n');
+    unfinished.append(buffer.data(), static_cast<std::size_t>(size));
+    std::size_t begin = 0;
+    for (std::size_t end = 0; (end = unfinished.find('\n', begin)) != std::string::npos; begin = end + 1) {
+      ++count;
+      const std::string_view line = std::string_view(unfinished).substr(begin, end + 1 - begin);
+      if (line.find('/') == std::string_view::npos) continue;
+      kept.size() < kMaxKeptBytes ? void(kept += line) : void(is_partial = true);
     }
+    unfinished.erase(0, begin);
   }
-  if (text.empty()) return std::nullopt;
-  Maps maps = parse_maps(text);
-  maps.count += uncollected;
+  if (count == 0) return std::nullopt;
+  Maps maps = parse_maps(kept);
+  maps.count = count;
   return maps;
 }
 
@@ -86,11 +101,15 @@ std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector
   constexpr std::uint64_t kLargestFile = std::uint64_t{1} << 50;
   std::optional<Mappings> total;
   std::set<std::pair<std::uint64_t, std::uint64_t>> counted;
-  for (std::size_t i = 0; i < std::min(pids.size(), kMaxProcesses); ++i) {
+  bool is_partial = false;
+  std::int64_t seen = 0;
+  std::size_t i = 0;
+  for (; i < std::min(pids.size(), kMaxProcesses) && seen < kMaxMappings; ++i) {
     const std::string process = root.kernel_path(fmt::format("/proc/{}", pids[i]));
-    const auto maps = read_maps(process);
+    const auto maps = read_maps(process, is_partial);
     if (!maps) continue;
     if (!total) total.emplace();
+    seen += maps->count;
     total->count = std::max(total->count, maps->count);
     FileFinder finder(process);
     for (const MappedFile& file : maps->files) {
@@ -102,6 +121,7 @@ std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector
       if (found) total->on_disk += Bytes{static_cast<std::int64_t>(found->stx_blocks) * kBlock};
     }
   }
+  if (total) total->is_partial = is_partial || i < pids.size() || counted.size() == kMaxFiles;
   return total;
 }
 

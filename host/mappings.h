@@ -10,12 +10,14 @@
 namespace tare::host {
 
 struct Mappings {
-  std::int64_t count = 0;  ///< of the process that has most, since the kernel's limit is per process
-  Bytes virtual_size;      ///< the lengths of the mapped data files, each counted once
-  Bytes on_disk;           ///< their allocated blocks
+  std::int64_t count = 0;   ///< of the process that has most, since the kernel's limit is per process
+  Bytes virtual_size;       ///< the lengths of the mapped data files, each counted once
+  Bytes on_disk;            ///< their allocated blocks
+  bool is_partial = false;  ///< the container has more processes, mappings or files than are read
 };
 
 /// From /proc/PID/maps, never smaps, which stalls the process. Absent if none of `pids` may be read.
+/// It can block for as long as a file system does.
 [[nodiscard]] std::optional<Mappings> read_mappings(const posix::Root& root, const std::vector<std::int64_t>& pids);
 
 /// The shared memory that these processes have mapped and resident, with a page counted once for each that maps it.

@@ -130,6 +130,18 @@ Maps parse_maps(std::string_view text) {
   return maps;
 }
 
+std::set<std::uint64_t> parse_fuse_devices(std::string_view text) {
+  std::set<std::uint64_t> devices;
+  for (std::string_view line : split(text, "\n")) {
+    if (line.find(" - fuse") == std::string_view::npos) continue;
+    take_word(line);
+    take_word(line);
+    if (const auto device = to_pair(take_word(line), ':', 10))
+      devices.insert(static_cast<std::uint64_t>(device->first) << 32 | device->second);
+  }
+  return devices;
+}
+
 std::optional<MemoryUse> parse_memory_stat(std::string_view text, std::optional<Bytes> mapped_shmem) {
   const bool v2 = text.starts_with("anon ");
   const auto anon = parse_keyed(text, v2 ? "anon" : "total_rss");

@@ -48,6 +48,9 @@ struct Maps {
 };
 [[nodiscard]] Maps parse_maps(std::string_view text);
 
+/// The devices of the FUSE mounts in a mountinfo file, as MappedFile has them.
+[[nodiscard]] std::set<std::uint64_t> parse_fuse_devices(std::string_view text);
+
 /// A cgroup's memory in four parts that do not overlap.
 struct MemoryUse {
   Bytes anon;

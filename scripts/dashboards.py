@@ -80,6 +80,23 @@ def fleet() -> list[Panel]:
     ]
 
 
+def recommendations() -> list[Panel]:
+    def of_policy(series: str, *labels: str) -> str:
+        return f'max by ({", ".join(["policy", *labels])}) (tare_recommendation_{series}{{policy=~"$policy"}})'
+
+    amounts = [
+        Panel(f"{title}: needed, recommended and reserved", unit, {"{{policy}}: {{value}}": of_policy(suffix, "value")})
+        for title, suffix, unit in RESOURCES
+    ]
+    outliers = f"count by (policy) ({of_policy('outlier', 'node')}) or 0 * {of_policy('history_seconds')}"
+    return [
+        *amounts,
+        Panel("Last decision", "short", {"{{policy}}: {{reason}}": of_policy("info", "reason")}, stacked=True),
+        Panel("History", "dtdurations", {"{{policy}}": of_policy("history_seconds")}),
+        Panel("Outlier nodes", "short", {"{{policy}}": outliers}),
+    ]
+
+
 def node() -> list[Panel]:
     services = [
         Panel(f"{title}: kubelet and runtime", unit, {"{{daemon}}": once(daemon_use("service", suffix), "daemon")})
@@ -174,5 +191,6 @@ def dashboards() -> dict[str, Json]:
     return {
         "tare-fleet.json": dashboard("fleet", fleet(), True, []),
         "tare-node.json": dashboard("node", node(), False, []),
+        "tare-recommendations.json": dashboard("recommendations", recommendations(), True, []),
         "tare-workloads.json": dashboard("workloads", workloads(), True, pods),
     }

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "audit/output.h"
+#include "audit/recommend.h"
 #include "cli/audit/sources.h"
 #include "cli/audit/table.h"
 #include "cli/candidates.h"
@@ -60,12 +61,21 @@ std::vector<audit::Candidate> candidates_to_try(const Options& options) {
   return candidates;
 }
 
-Seconds prometheus_window(const Options& options) {
-  const Json text = options.prometheus.window;
-  const document::Field field(text, "--prometheus-window");
-  const auto window = std::chrono::floor<Seconds>(field.parse(k8s::parse_duration));
-  if (window < std::chrono::minutes(1)) field.refuse("must be at least 1m");
-  return window;
+// After the policies that were given, and before the presets.
+void add_recommendation(const audit::Fleet& fleet, k8s::Client* client, audit::Question& question) {
+  const auto has_history = [](const audit::Node& node) { return node.report && !node.report->history.empty(); };
+  if (std::none_of(fleet.nodes.begin(), fleet.nodes.end(), has_history)) return;
+  audit::RecommendQuestion asked;
+  if (client != nullptr) asked.policies = read_policies_of(*client);
+  auto scenario = audit::recommended_scenario(audit::recommend_pools(fleet, asked));
+  if (!scenario) {
+    question.notes.emplace_back(
+        "A week of history would add a recommendation; `tare recommend` says how much there is.");
+    return;
+  }
+  auto& candidates = question.candidates;
+  candidates.insert(std::find_if(candidates.begin(), candidates.end(), [](const auto& each) { return !each.is_given; }),
+                    {std::move(*scenario)});
 }
 
 audit::Fleet gather(const Options& options, audit::Question& question) {
@@ -101,6 +111,7 @@ audit::Fleet gather(const Options& options, audit::Question& question) {
                           [](const audit::Node& node) { return node.report; })) {
     notes.emplace_back("NodeReports, from Tare's observing agent, would add exact reservations and the daemons' peak.");
   }
+  add_recommendation(fleet, client ? &*client : nullptr, question);
   if (prometheus) measure_by_prometheus(*prometheus, window, fleet.nodes, notes);
   if (client && options.audit.kubelet_stats) measure_by_kubelets(*client, fleet.nodes, notes);
   if (client) measure_by_metrics_api(*client, fleet.nodes, notes);
@@ -108,7 +119,8 @@ audit::Fleet gather(const Options& options, audit::Question& question) {
 }
 
 std::string next_command(std::vector<std::string> words, const Options& options) {
-  if (words.at(1) == "audit" && !options.audit.from.empty()) words.insert(words.end(), {"--from", options.audit.from});
+  if ((words.at(1) == "audit" || words[1] == "recommend") && !options.audit.from.empty())
+    words.insert(words.end(), {"--from", options.audit.from});
   if (words[1] != "compare") {
     if (!options.kubeconfig.empty()) words.insert(words.end(), {"--kubeconfig", options.kubeconfig});
     if (!options.context.empty()) words.insert(words.end(), {"--context", options.context});

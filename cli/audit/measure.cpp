@@ -18,15 +18,6 @@ std::size_t unmeasured(const std::vector<audit::Node>& nodes) {
   return std::count_if(nodes.begin(), nodes.end(), [](const audit::Node& node) { return !node.usage; });
 }
 
-std::string explain_missing_series(Prometheus& prometheus) {
-  if (prometheus.query(audit::kAnyPodQuery).empty()) {
-    return "Prometheus has no container_memory_working_set_bytes; it must scrape each kubelet's /metrics/cadvisor.";
-  }
-  return "Prometheus has the pods' cAdvisor series, but not the node's own (id=\"/\" and id=\"/kubepods.slice\"). "
-         "kube-prometheus-stack drops those: remove the rule with sourceLabels [id, pod] from "
-         "kubelet.serviceMonitor.cAdvisorMetricRelabelings.";
-}
-
 }  // namespace
 
 void measure_by_prometheus(Prometheus& prometheus, Seconds window, std::vector<audit::Node>& nodes, Notes& notes) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "audit/promql.h"
 #include "posix/file.h"
 #include "posix/text.h"
 
@@ -44,9 +45,19 @@ Prometheus::Prometheus(const Options::Prometheus& options)
     : url_(options.url), client_(prometheus_config(options), {.timeout = std::chrono::minutes(2)}) {}
 
 Json::array_t Prometheus::query(std::string_view expression) {
+  return ask(k8s::with_query("/api/v1/query", "query", expression));
+}
+
+Json::array_t Prometheus::query_range(std::string_view expression, Time from, Time to, Seconds step) {
+  return ask(k8s::with_query(fmt::format("/api/v1/query_range?start={}&end={}&step={}", from.time_since_epoch().count(),
+                                         to.time_since_epoch().count(), step.count()),
+                             "query", expression));
+}
+
+Json::array_t Prometheus::ask(const std::string& path) {
   std::optional<Json> answer;
   try {
-    answer = client_.get(k8s::with_query("/api/v1/query", "query", expression));
+    answer = client_.get(path);
   } catch (const k8s::ApiError& error) {
     const bool is_denied =
         error.status() == k8s::ApiError::kUnauthorized || error.status() == k8s::ApiError::kForbidden;
@@ -57,6 +68,23 @@ Json::array_t Prometheus::query(std::string_view expression) {
     throw std::runtime_error(fmt::format("{}/api/v1/query is not Prometheus's query API", url_));
   }
   return document::items_at(*answer, {"data", "result"});
+}
+
+Seconds prometheus_window(const Options& options) {
+  const Json text = options.prometheus.window;
+  const document::Field field(text, "--prometheus-window");
+  const auto window = std::chrono::floor<Seconds>(field.parse(k8s::parse_duration));
+  if (window < std::chrono::minutes(1)) field.refuse("must be at least 1m");
+  return window;
+}
+
+std::string explain_missing_series(Prometheus& prometheus) {
+  if (prometheus.query(audit::kAnyPodQuery).empty()) {
+    return "Prometheus has no container_memory_working_set_bytes; it must scrape each kubelet's /metrics/cadvisor.";
+  }
+  return "Prometheus has the pods' cAdvisor series, but not the node's own (id=\"/\" and id=\"/kubepods.slice\"). "
+         "kube-prometheus-stack drops those: remove the rule with sourceLabels [id, pod] from "
+         "kubelet.serviceMonitor.cAdvisorMetricRelabelings.";
 }
 
 }  // namespace tare::cli

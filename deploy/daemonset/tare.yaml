@@ -157,13 +157,26 @@ spec:
                     hugePages: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                     allocatable: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                 daemons:
-                  description: Everything outside pods. `suggested` is advice for both reservations together.
+                  description: Everything outside pods. `suggested` is advice for both reservations together, from this node alone.
                   type: object
                   properties:
                     used: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                     peak: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                     suggested: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
                     observedSince: {type: string, format: date-time}
+                    history:
+                      description: 14 days of the daemons' use. An entry is one day in UTC, and one range of pod counts.
+                      type: array
+                      maxItems: 128
+                      items:
+                        type: object
+                        properties:
+                          date: {type: string, maxLength: 10}
+                          pods: {type: integer}
+                          seconds: {type: integer}
+                          used: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                          kube: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                          peakCpuMillis: {type: integer}
                 workloads:
                   type: array
                   maxItems: 256
@@ -206,6 +219,7 @@ spec:
         - {name: Failed, type: integer, jsonPath: .status.nodes.failed}
         - {name: Status, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Revision, type: string, jsonPath: .status.revision, priority: 1}
+        - {name: Adaptive, type: string, jsonPath: .status.recommendation.reason, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -740,6 +754,40 @@ spec:
                         - rule: "type(self) == int ? self > 0 : !self.matches('^[0.]+[A-Za-z]*$')"
                           message: would stop the kubelet; write 0% to turn the signal off
                 maxReservedPercent: {type: number, minimum: 0, maximum: 100}
+                adaptive:
+                  description: Learn the rules for CPU, memory and PIDs from what the nodes' daemons use.
+                  type: object
+                  properties:
+                    mode:
+                      description: Recommend, the default, only writes status. Apply makes each accepted recommendation a revision.
+                      type: string
+                      enum: [Recommend, Apply]
+                    minHistory:
+                      maxLength: 32
+                      pattern: ^(0|([0-9]{1,8}(ms|s|m|h))+)$
+                      type: string
+                      description: The history that it takes to lower a value. The default is 168h.
+                      x-kubernetes-validations:
+                        - {rule: "duration(self) <= duration('336h')", message: "must be at most 336h, which is all the history that is kept"}
+                    headroomPercent: {description: Added to the daemons' use. The default is 25., type: integer, minimum: 0, maximum: 400}
+                    cpu:
+                      description: Bounds on both reservations together.
+                      type: object
+                      properties:
+                        min: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                        max: {x-kubernetes-preserve-unknown-fields: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,9}m|[0-9]{1,6}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    memory:
+                      description: Bounds on both reservations together.
+                      type: object
+                      properties:
+                        min: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                        max: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,18}|[0-9]{1,9}(\.[0-9]{1,9})?(Ki|Mi|Gi|k|M|G|e[0-9])|[0-9]{1,6}(\.[0-9]{1,9})?(Ti|T)|[0-9]{1,3}(Pi|P)|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                    pids:
+                      description: Bounds on both reservations together.
+                      type: object
+                      properties:
+                        min: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
+                        max: {x-kubernetes-int-or-string: true, minimum: 0, maximum: 1000000000000000000, maxLength: 32, pattern: '^([0-9]{1,15}|[0-9]{1,9}[kM]|100%|[0-9]{1,2}(\.[0-9]{1,9})?%)$'}
                 rollout:
                   type: object
                   default: {}
@@ -829,6 +877,42 @@ spec:
                           reason: {type: string}
                           approval: {type: string}
                           since: {type: string, format: date-time}
+                recommendation:
+                  description: What an adaptive policy has learned.
+                  type: object
+                  properties:
+                    reason: {type: string}
+                    message: {type: string}
+                    historySeconds: {type: integer}
+                    nodes: {type: integer}
+                    reportingNodes: {type: integer}
+                    fit: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    rules: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    applied: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    largestNode: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    history:
+                      description: The days that the fit rests on, kept for when their nodes have gone.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          node: {type: string}
+                          capacity: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                          maxPods: {type: integer}
+                          observedSince: {type: string, format: date-time}
+                          history:
+                            description: 14 days of the daemons' use. An entry is one day in UTC, and one range of pod counts.
+                            type: array
+                            maxItems: 128
+                            items:
+                              type: object
+                              properties:
+                                date: {type: string, maxLength: 10}
+                                pods: {type: integer}
+                                seconds: {type: integer}
+                                used: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                                kube: {type: object, properties: {cpuMillis: {type: integer}, memoryBytes: {type: integer}, pids: {type: integer}, storageBytes: {type: integer}}}
+                                peakCpuMillis: {type: integer}
                 retries:
                   description: Nodes that could not be drained and changed, and when each is tried again.
                   type: array

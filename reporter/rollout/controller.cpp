@@ -1,6 +1,8 @@
 #include "reporter/rollout/controller.h"
 
+#include "api/history.h"
 #include "api/progress.h"
+#include "reporter/rollout/histories.h"
 #include "reporter/rollout/node_writes.h"
 #include "reporter/rollout/policy_spec.h"
 #include "reporter/rollout/status.h"
@@ -12,6 +14,8 @@ using Urgency = rollout::Cache::Urgency;
 
 // Counts alone are not worth a write for each of a thousand nodes that report at once.
 constexpr std::chrono::milliseconds kCountsDelay{500};
+// The one name in the queue: a list of NodeReports serves every adaptive policy.
+constexpr const char* kHistories = "the daemons' history";
 
 }  // namespace
 
@@ -27,6 +31,7 @@ RolloutController::RolloutController(k8s::Loop& loop, k8s::Client& client, Inven
       policy_queue_(loop, 1, [this](const std::string& name) { return reconcile_policy(name); }),
       node_queue_(loop, 1, [this](const std::string& name) { return reconcile_node(name); }),
       listing_queue_(loop, 1, [this](const std::string& name) { return list_for_budgets(name); }),
+      history_queue_(loop, 1, [this](const std::string&) { return gather_evidence(); }),
       drains_(loop, client, cache_) {}
 
 rollout::Cache::Hooks RolloutController::hooks() {
@@ -69,17 +74,24 @@ void RolloutController::policy_changed(const std::string& name, const Json* obje
     cache_.policy_deleted(name, now);
     if (object == nullptr) return;
   }
-  auto& [resource, assignment] = policies_[name];
+  auto& [resource, assignment, adaptive, applied, evidence] = policies_[name];
   const std::int64_t generation = resource.generation();
   if (!resource.update(*object)) return;
   std::optional<rollout::Cache::Edit> edit;
-  if (resource.generation() != generation) {
+  const Json& now_applied = document::at(resource.status(), {"recommendation", "applied"});
+  if (std::exchange(applied, now_applied) != now_applied || resource.generation() != generation) {
     ReadPolicy read = read_policy_spec(name, *object);
     assignment = std::move(read.assignment);
+    adaptive = std::move(read.adaptive);
     edit = std::move(read.edit);
   }
+  if (resource.generation() != generation) {
+    evidence.reset();
+    if (adaptive) gather_evidence_soon();
+  }
+  const bool is_first_revision = resource.generation() == 1 && applied.is_null();
   cache_.policy_changed(name, std::move(edit), api::read_progress(resource.status()),
-                        resource.generation() == 1 ? resource.created() : now, now);
+                        is_first_revision ? resource.created() : now, now);
   policy_queue_.add(name);
 }
 
@@ -99,32 +111,50 @@ void RolloutController::sweep() {
 }
 
 void RolloutController::set_leading(bool is_leading) {
-  for (WorkQueue* queue : {&policy_queue_, &node_queue_, &listing_queue_, &drains_.queue()})
+  for (WorkQueue* queue : {&policy_queue_, &node_queue_, &listing_queue_, &history_queue_, &drains_.queue()})
     queue->set_running(is_leading);
-  if (is_leading) cache_.begin_leading(k8s::now());
+  for (auto& [name, policy] : policies_) policy.evidence.reset();
+  if (!is_leading) return;
+  cache_.begin_leading(k8s::now());
+  gather_evidence_soon();
 }
 
 Work RolloutController::reconcile_policy(const std::string& name) {
   const auto found = policies_.find(name);
   if (found == policies_.end()) return {};
-  const OwnedStatus& resource = found->second.resource;
+  Policy& policy = found->second;
+  const OwnedStatus& resource = policy.resource;
   const rollout::Step step = cache_.step_policy(name, k8s::now());
   for (const std::string& node : step.list_pods) listing_queue_.add(node);
   if (step.is_timed) policy_queue_.add(name, Seconds(1));
-  Json status = policy_status(resource, step, cache_.policies().at(name).fleet);
-  if (status == resource.status()) return {};
+  const rollout::StoredPolicy& cached = cache_.policies().at(name);
+  Json status = policy_status(resource, step, cached.fleet);
+  std::vector<k8s::Event> events = policy_events(resource, step);
+  if (policy.adaptive && policy.evidence) {
+    Recommended recommended = recommend(resource, *policy.adaptive, *policy.evidence, cached, step.next, k8s::now());
+    status["recommendation"] = std::move(recommended.status);
+    events.insert(events.end(), recommended.events.begin(), recommended.events.end());
+  } else if (resource.status().contains("recommendation") && (policy.adaptive || !cached.spec.error.empty())) {
+    status["recommendation"] = document::at(resource.status(), {"recommendation"});
+  }
+  if (status == resource.status()) {
+    policy.evidence.reset();
+    return {};
+  }
 
-  return on_worker(
-      [this, written = resource, status = std::move(status), events = policy_events(resource, step)]() mutable {
-        written.write(client_, status);
-        return on_loop([this, written, events] {
-          policy_stored(written);
-          return events.empty() ? Work() : on_worker([this, events] {
-            for (const k8s::Event& event : events) try_to_record(events_, event);
-            return Work();
-          });
-        });
+  return on_worker([this, written = resource, status = std::move(status), events = std::move(events),
+                    used = policy.evidence]() mutable {
+    written.write(client_, status);
+    return on_loop([this, written, events, used] {
+      const auto stored = policies_.find(written.subject().name);
+      if (stored != policies_.end() && stored->second.evidence == used) stored->second.evidence.reset();
+      policy_stored(written);
+      return events.empty() ? Work() : on_worker([this, events] {
+        for (const k8s::Event& event : events) try_to_record(events_, event);
+        return Work();
       });
+    });
+  });
 }
 
 void RolloutController::policy_stored(const OwnedStatus& written) {
@@ -167,6 +197,44 @@ Work RolloutController::reconcile_node(const std::string& name) {
   });
 }
 
+// And a few times after that, because new agents take a moment to report.
+void RolloutController::gather_evidence_soon() {
+  history_queue_.add(kHistories, Seconds(1));
+  until_evidence_ = Seconds(20);
+}
+
+Work RolloutController::gather_evidence() {
+  const auto query = std::make_shared<HistoryQuery>();
+  std::map<std::string, std::pair<std::string, std::int64_t>> versions;
+  for (const auto& [name, policy] : policies_) {
+    if (!policy.adaptive) continue;
+    query->add_policy(name, policy.adaptive->adaptive.headroom_percent,
+                      api::read_pool_history(document::at(policy.resource.status(), {"recommendation", "history"})));
+    versions[name] = {policy.resource.subject().uid, policy.resource.generation()};
+  }
+  if (query->empty()) return {};
+  for (const auto& [name, entry] : nodes_) {
+    if (const std::string* policy = cache_.policy_of(name); policy != nullptr && entry.node)
+      query->add_node(*policy, *entry.node);
+  }
+  return on_worker([this, query, versions] {
+    auto found = query->run(client_, k8s::now());
+    return on_loop([this, versions, found = std::move(found)]() mutable {
+      for (auto& [name, evidence] : found) {
+        const auto policy = policies_.find(name);
+        if (policy == policies_.end()) continue;
+        const OwnedStatus& resource = policy->second.resource;
+        if (versions.at(name) != std::pair(resource.subject().uid, resource.generation())) continue;
+        policy->second.evidence = std::make_shared<const advice::Evidence>(std::move(evidence));
+        policy_queue_.add(name);
+      }
+      history_queue_.add(kHistories, std::min(until_evidence_, recommend_interval_));
+      until_evidence_ = std::min(2 * until_evidence_, recommend_interval_);
+      return Work();
+    });
+  });
+}
+
 Work RolloutController::list_for_budgets(const std::string& node) {
   // A step that ran while the last list was on its way has asked again.
   const auto* listed = cache_.disruptions().listing(node);
@@ -184,8 +252,10 @@ Work RolloutController::list_for_budgets(const std::string& node) {
 }
 
 void RolloutController::add_metrics(telemetry::Scrape& scrape) const {
-  for (const auto& [name, policy] : policies_)
+  for (const auto& [name, policy] : policies_) {
     add_policy_metrics(scrape, policy.resource, cache_.policies().at(name).fleet);
+    add_recommendation_metrics(scrape, policy.resource);
+  }
 }
 
 }  // namespace tare::reporter

@@ -2,11 +2,13 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "reporter/inventory.h"
 #include "reporter/resource.h"
 #include "reporter/rollout/drains.h"
+#include "reporter/rollout/recommendation.h"
 #include "telemetry/metrics.h"
 
 namespace tare::reporter {
@@ -37,6 +39,9 @@ class RolloutController {
   struct Policy {
     OwnedStatus resource;
     api::Assignment assignment;
+    std::optional<AdaptiveSpec> adaptive;
+    Json applied;                                      ///< the learned rules that are in `assignment`
+    std::shared_ptr<const advice::Evidence> evidence;  ///< until the step that it was gathered for is stored
   };
 
   [[nodiscard]] rollout::Cache::Hooks hooks();
@@ -46,6 +51,8 @@ class RolloutController {
   void policy_stored(const OwnedStatus& written);
   [[nodiscard]] api::ReportSpec spec_for(const k8s::Node& node, const rollout::NodeStep& step, Time now) const;
   [[nodiscard]] Work reconcile_node(const std::string& name);
+  void gather_evidence_soon();
+  [[nodiscard]] Work gather_evidence();
   [[nodiscard]] Work list_for_budgets(const std::string& node);
 
   k8s::Client& client_;
@@ -53,12 +60,14 @@ class RolloutController {
   Inventory& nodes_;
   Seconds start_length_;
   Seconds recommend_interval_{};
+  Seconds until_evidence_{};
   Measures measures_;
   std::map<std::string, Policy> policies_;
   rollout::Cache cache_;
   WorkQueue policy_queue_;
   WorkQueue node_queue_;
   WorkQueue listing_queue_;
+  WorkQueue history_queue_;
   Drains drains_;
 };
 

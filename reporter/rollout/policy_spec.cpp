@@ -38,6 +38,7 @@ ReadPolicy read_policy_spec(const std::string& name, const Json& object) {
                          .accept_pending_edits = strategy.accept_pending_edits,
                          .min_ready = strategy.min_ready,
                          .drain = strategy.drain};
+    if (read.adaptive && !restores) result.adaptive = {read.written, *read.adaptive};
   } catch (const std::invalid_argument& error) {
     spec = {.error = error.what(), .strategy = {.mode = rollout::Mode::Observe}};
   }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "api/report.h"
+#include "reporter/rollout/recommendation.h"
 #include "rollout/cache.h"
 
 namespace tare::reporter {
@@ -10,6 +11,7 @@ namespace tare::reporter {
 struct ReadPolicy {
   rollout::Cache::Edit edit;
   api::Assignment assignment;  ///< what its nodes are told; empty if it is invalid
+  std::optional<AdaptiveSpec> adaptive;
 };
 
 /// Reads a ReservationPolicy's spec, and looks its time zones up. A mistake is in the result, and is not thrown.

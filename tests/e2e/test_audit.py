@@ -61,6 +61,19 @@ def test_prometheus_agrees_with_the_kubelet(lab):
     eventually(agrees, 90, pause=1)
 
 
+def test_a_recommendation_comes_from_the_kubelets_own_series(lab):
+    def recommends():
+        flags = [f"--prometheus=http://127.0.0.1:{PLAIN}", "--min-history=0s"]
+        [pool] = json.loads(lab.tare("recommend", "-o", "json", *flags).stdout)["pools"]
+        assert pool["fit"]["memory"]["mostPods"] == 1 and pool["rules"]["memory"]["split"]["kube"] > 50
+        return pool
+
+    now = audit(lab, "--kubelet-stats")["nodes"][0]["daemons"]["used"]["memoryBytes"]
+    assert eventually(recommends, 60, pause=1)["used"]["memoryBytes"] == pytest.approx(now, rel=0.3)
+    relabelled = lab.tare("recommend", f"--prometheus=http://127.0.0.1:{RELABELLED}", status=1)
+    assert "cAdvisorMetricRelabelings" in relabelled.stderr
+
+
 def test_it_names_the_rule_by_which_kube_prometheus_stack_drops_the_series_and_takes_the_next_source(lab):
     def explains():
         result = audit(lab, f"--prometheus=http://127.0.0.1:{RELABELLED}", "--kubelet-stats")

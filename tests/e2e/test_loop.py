@@ -22,8 +22,26 @@ def test_installing_changes_no_node(lab):
     assert report["capacity"] == lab.plan()["capacity"]
 
 
+def test_a_recommendation_is_ready_at_once_and_its_history_survives_the_agent(lab):
+    before = eventually(lambda: lab.report()["daemons"]["history"] and lab.report()["daemons"])
+    lab.kubectl("-n", "tare-system", "delete", "pods", "-l", "app.kubernetes.io/component=agent")
+    lab.wait_for_tare()
+    after = lab.report()["daemons"]
+    assert after["observedSince"] == before["observedSince"] and after["history"] != before["history"]
+    assert 0 < after["history"][0]["kube"]["memoryBytes"] < after["history"][0]["used"]["memoryBytes"]
+    assert lab.metrics().one("tare_node_kernel_memory_bytes") > MI
+
+    lab.kubectl("apply", "-f", "-", input=lab.tare("recommend", "--min-history=0s", "-o", "policy").stdout)
+    eventually(lambda: lab.report()["planned"]["policy"] == "measured")
+    planned = lab.report()["planned"]
+    assert (
+        planned["kubeReserved"]["memoryBytes"] + planned["systemReserved"]["memoryBytes"] > after["peak"]["memoryBytes"]
+    )
+    lab.kubectl("delete", "reservationpolicy/measured")
+
+
 def test_a_policy_reaches_the_node_to_the_byte(lab):
-    lab.apply(objects.policy())
+    lab.apply(objects.policy(preset="vke", adaptive={"minHistory": "0s"}))
     lab.wait("reservationpolicy/workers")
     plan = lab.plan()
     assert lab.has_plan() and lab.report()["allocatable"] == plan["allocatable"]
@@ -97,7 +115,8 @@ def test_amounts_and_growth_are_within_two_percent(lab):
     metrics = eventually(is_accurate, 60, pause=1)
     lab.run(DEBIAN / "promtool", "check", "metrics", input=metrics.text)
     assert metrics.all("tare_node_service_pids", daemon="runtime") and not metrics.all(MEMORY, pod="bystander")
-    assert eventually(lambda: lab.get("workloadsizing/vald")["status"]["groups"][0]["forecast"])["secondsUntilFull"] > 0
+    forecast = eventually(lambda: lab.get("workloadsizing/vald")["status"]["groups"][0]["forecast"], 60)
+    assert forecast["growthBytesPerSecond"] == pytest.approx(MI, rel=0.1)
 
 
 def test_every_dashboard_query_has_data_in_a_real_prometheus(lab):
@@ -143,6 +162,9 @@ def test_every_dashboard_query_has_data_in_a_real_prometheus(lab):
         assert (values["policy"], values["node"], values.get("namespace", "default")) == ("workers", "lab", "default")
         for panel in dashboard["panels"]:
             for target in panel["targets"]:
+                if "seconds_until" in target["expr"]:
+                    query(target["expr"], values)  # minutes of history reach no limit, so this is only parsed
+                    continue
                 found = eventually(lambda target=target, values=values: query(target["expr"], values), pause=1)
                 if "against allocatable" in panel["title"]:
                     key = file.stem, panel["title"].split(":")[0], target["legendFormat"].split(":")[0]
@@ -152,6 +174,26 @@ def test_every_dashboard_query_has_data_in_a_real_prometheus(lab):
         for title, key, unit in [("CPU", "cpuMillis", 1000), ("Memory", "memoryBytes", 1)]:
             assert round(reserved[name, title, "allocatable"] * unit) == node[key]
             assert round(reserved[name, title, "reserved"] * unit) == capacity[key] - node[key]
+
+
+def test_a_mapped_file_on_a_hung_fuse_mount_stalls_no_figure(lab):
+    lab.sh("mkdir -m 777 /run/behind /run/fuse-mount")
+    server = lab.spawn("bindfs", "-f", "-o", "entry_timeout=0,attr_timeout=0", "/run/behind", "/run/fuse-mount")
+    eventually(lambda: "/run/fuse-mount" in lab.read("/proc/mounts"))
+    pod = grower("on-fuse", "/data/index", "8", "1", "0", "1")
+    pod["spec"]["volumes"] = [{"name": "data", "hostPath": {"path": "/run/fuse-mount"}}]
+    lab.apply(pod)
+    eventually(
+        lambda: lab.metrics().one("tare_container_mapped_files_bytes", pod="on-fuse", size="virtual") == 8 * MI, 60
+    )
+    lab.sh(f"kill -STOP {server.pid}")
+    try:
+        until = lab.metrics().one("tare_node_sample_timestamp_seconds") + 7
+        eventually(lambda: lab.metrics().one("tare_node_sample_timestamp_seconds") > until, pause=1)
+        metrics = lab.metrics()
+        assert metrics.all(MEMORY, pod="on-fuse") and not metrics.all("tare_container_mappings_stale")
+    finally:
+        lab.sh(f"kill -CONT {server.pid}")
 
 
 def test_a_pods_series_go_with_it_and_the_node_stays_as_it_is(lab):

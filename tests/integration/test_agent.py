@@ -1,6 +1,7 @@
 """The real agent on a made-up machine: what it reports and serves, whatever its surroundings do."""
 
 import contextlib
+import os
 import shutil
 import socket
 import threading
@@ -44,7 +45,8 @@ def status(api):
 
 
 def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy, host):
-    eventually(lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == 1280 * MI)
+    # 1Gi with no pod, the prior of 11Mi for each of 110, and a quarter.
+    eventually(lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == pytest.approx(2793 * MI, abs=16 * MI))
     report = status(api)
     assert (report["state"], report["reason"], report["capacity"]["memoryBytes"]) == ("Blocked", "NoSystemd", MEMORY)
     metrics = agent.metrics()
@@ -61,9 +63,58 @@ def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy, host):
     assert metrics.one("tare_node_daemons_memory_bytes") == GI
     assert metrics.one("tare_node_service_memory_bytes", daemon="kubelet") == 100 * MI
     assert metrics.one("tare_node_memory_stalled_seconds_total") == 2.5
-    eventually(lambda: "cpuMillis" in status(api)["daemons"]["peak"])
     requests = len(proxy.seen)
     holds(lambda: len(proxy.seen) == requests)
+
+
+def test_history_goes_on_after_a_restart_and_after_an_upgrade(api, space, agent, host):
+    def restart(daemons=None):
+        agent.stop()
+        stale = objects.stamp(ago=3600)
+        api.patch(f"{REPORTS}/a/status", {"status": {"reportedAt": stale, "daemons": daemons or {}}})
+        agent.start()
+        return eventually(lambda: status(api)["reportedAt"] != stale and status(api)["daemons"])
+
+    eventually(lambda: status(api)["daemons"]["history"])
+    for i in range(9):
+        api.create(path(space, "pods"), objects.pod(f"pod-{i}", "a"))
+    host.set_cgroup("", 3 * GI + 50 * MI)
+    eventually(lambda: agent.metrics().one("tare_node_daemons_memory_bytes") == GI + 50 * MI)
+    before = status(api)["daemons"]
+    assert before["peak"]["memoryBytes"] == GI, "so small a move is not worth a write"
+    host.set_cgroup("", 3 * GI - 100 * MI)
+    after = restart()
+    assert after["observedSince"] == before["observedSince"] and after["peak"]["memoryBytes"] == GI + 50 * MI
+    assert (after["history"][-1]["pods"], after["history"][-1]["kube"]["memoryBytes"]) == (9, 100 * MI)
+
+    earlier = {"history": None, "observedSince": objects.stamp(ago=90 * 86400), "peak": {"memoryBytes": 3 * GI}}
+    upgraded = restart(earlier)
+    assert (upgraded["observedSince"], upgraded["peak"]["memoryBytes"]) == (earlier["observedSince"], 3 * GI)
+
+
+def test_a_container_whose_process_hangs_stalls_nothing_and_is_marked(api, space, agent, host):
+    for pid, name in enumerate(["hangs", "sound"], 900):
+        host.write(f"/proc/{pid}/maps", "1000-2000 rw-p 0 00:00 0\n")
+        cgroup = host.start_pod(api, space, name, {"tare.dev/measure": "true"})
+        host.write(f"/sys/fs/cgroup/{cgroup}/cgroup.procs", f"{pid}\n")
+    eventually(lambda: agent.metrics().all("tare_container_mappings") == [1, 1])
+    os.mkfifo(host / "/proc/900/fifo")
+    (host / "/proc/900/fifo").rename(host / "/proc/900/maps")
+    eventually(lambda: agent.metrics().one("tare_container_mappings_stale", pod="hangs"))
+    host.append("/proc/901/maps", "3000-4000 rw-p 0 00:00 0\n")
+    host.set_cgroup("", 4 * GI)
+    eventually(lambda: agent.metrics().one("tare_container_mappings", pod="sound") == 2)
+    assert agent.metrics().one("tare_node_daemons_memory_bytes") == 2 * GI and fetch(agent.port, "/readyz")
+    assert not agent.metrics().all("tare_container_mappings_stale", pod="sound")
+
+
+def test_it_is_not_ready_while_it_cannot_sample(agent, host):
+    os.mkfifo(host / "/proc/fifo")
+    (host / "/proc/fifo").rename(host / "/proc/pressure/memory")
+    eventually(lambda: time.time() - agent.metrics().one("tare_node_sample_timestamp_seconds") > 7)
+    with pytest.raises(OSError, match="503"):
+        fetch(agent.port, "/readyz")
+    agent.kill()
 
 
 def test_a_node_that_cannot_be_changed_is_blocked_and_untouched(api, fleet, agent, host):
@@ -87,8 +138,8 @@ def test_only_chosen_pods_are_measured_and_their_series_go_with_them(api, space,
 
 def test_a_new_agent_never_reports_that_measured_pods_have_gone(api, space, fleet, agent, host):
     Vald(api, space).install(agents=0)
-    Vald(api, space).size(objects.sizing(mode="Recommend"))
     host.start_pod(api, space, "one", {"app": "vald-agent"})
+    Vald(api, space).size(objects.sizing(mode="Recommend"))
     workloads = eventually(lambda: status(api)["workloads"])
     agent.stop()
     agent.command = [each for each in agent.command if not each.startswith(("--sample", "--window"))]

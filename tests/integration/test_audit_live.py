@@ -8,8 +8,8 @@ from harness import dumps, objects
 from harness.api import NODES, path
 from harness.cluster import make_certificate
 from harness.gate import token_gate
-from harness.process import Process, fetch
-from harness.tools import DEBIAN, GI, MI, eventually, free_port, run, tare, tare_json
+from harness.prometheus import prometheus_with
+from harness.tools import GI, MI, eventually, tare, tare_json
 
 METRICS = "metrics.k8s.io"
 
@@ -103,16 +103,8 @@ def prometheus(tmp_path_factory):
         for labels, cgroup in places.items():
             for id, value in {"/": lambda t, d=daemons, p=pods: d(t) + p(t), cgroup: pods}.items():
                 lines += [f'{metric}{{{labels},id="{id}"}} {value(t)} {end - 7200 + t}' for t in range(0, 7201, 60)]
-    (folder / "series").write_text("\n".join([*lines, "# EOF\n"]))
-    run(DEBIAN / "promtool", "tsdb", "create-blocks-from", "openmetrics", folder / "series", folder / "data")
-    port = free_port()
-    flags = ["--config.file=/dev/null", f"--storage.tsdb.path={folder}/data", f"--web.listen-address=127.0.0.1:{port}"]
-    server = Process(folder / "log", DEBIAN / "prometheus", *flags)
-    try:
-        eventually(lambda: fetch(port, "/-/ready"))
+    with prometheus_with(folder, lines) as port:
         yield port
-    finally:
-        server.kill()
 
 
 def test_each_node_gets_the_best_source_and_an_instant_is_never_called_a_peak(

@@ -4,6 +4,10 @@
 //
 // Maps SIZE_MIB, of a new sparse FILE or anonymously, touches START_MIB at once, and goes on up to STOP_MIB.
 // It also holds SHARED_MIB of shared memory, which it never maps.
+//
+//   grow many FOLDER PROCESSES FILES
+//
+// Has that many processes, which each map that many files.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,11 +16,36 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 #include <thread>
 
+namespace {
+
+void announce() {
+  static_cast<void>(std::puts("touched"));
+  static_cast<void>(std::fflush(stdout));
+}
+
+int map_many(const std::string& folder, long processes, long files) {
+  for (long i = 0; i < files; ++i) {
+    const int file = ::open((folder + "/" + std::to_string(i)).c_str(), O_RDWR | O_CREAT, 0600);
+    if (::mmap(nullptr, 1, PROT_READ, MAP_SHARED, file, 0) == MAP_FAILED) return 1;
+    ::close(file);
+  }
+  for (long i = 1; i < processes; ++i) {
+    if (::fork() == 0) return ::pause();
+  }
+  announce();
+  return ::pause();
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   if (argc < 5) return 2;
+  if (std::string_view(argv[1]) == "many")
+    return map_many(argv[2], std::strtol(argv[3], nullptr, 10), std::strtol(argv[4], nullptr, 10));
   constexpr std::size_t kPage = 4096;
   const auto bytes = [&](int index) { return static_cast<std::size_t>(std::strtod(argv[index], nullptr) * (1 << 20)); };
   const std::size_t size = bytes(2);
@@ -40,14 +69,20 @@ int main(int argc, char** argv) {
   ::madvise(memory, size, MADV_RANDOM);
   ::madvise(memory, size, MADV_NOHUGEPAGE);
 
+  // A machine may reclaim a file's pages once they are idle.
+  auto* const pages = static_cast<volatile char*>(memory);
+  const auto keep_resident = [&](std::size_t touched) {
+    for (std::size_t at = 0; !is_anonymous && at < touched; at += kPage) static_cast<void>(pages[at] + 0);
+  };
+
   const auto began = std::chrono::steady_clock::now();
-  for (std::size_t touched = 0; touched < stop; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+  for (std::size_t touched = 0, round = 0; touched < stop; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     const std::chrono::duration<double> age = std::chrono::steady_clock::now() - began;
     const std::size_t due =
         std::min(bytes(3) + static_cast<std::size_t>(age.count() * static_cast<double>(bytes(4))), stop);
-    for (; touched < due; touched += kPage) static_cast<volatile char*>(memory)[touched] = 1;
+    for (; touched < due; touched += kPage) pages[touched] = 1;
+    if (++round % 25 == 0) keep_resident(touched);
   }
-  static_cast<void>(std::puts("touched"));
-  static_cast<void>(std::fflush(stdout));
-  ::pause();
+  announce();
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(500))) keep_resident(stop);
 }

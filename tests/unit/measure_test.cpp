@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <future>
 #include <random>
+#include <thread>
 
 #include "agent/exposition.h"
 #include "host/totals.h"
@@ -14,17 +16,17 @@ namespace {
 
 // The trend after each sample of a two-hour run, with the agent's default interval and window.
 std::vector<double> trends(const std::function<double(double)>& bytes_at) {
-  agent::History history(std::chrono::minutes(30));
+  advice::Trend history(std::chrono::minutes(30));
   std::vector<double> found;
   for (int second = 0; second < 7200; second += 15) {
-    history.add(agent::Moment(std::chrono::seconds(second)), {static_cast<std::int64_t>(bytes_at(second))});
+    history.add(Moment(std::chrono::seconds(second)), {static_cast<std::int64_t>(bytes_at(second))});
     if (const auto growth = history.growth()) found.push_back(*growth);
   }
   EXPECT_GT(found.size(), 400U);
   return found;
 }
 
-TEST(History, MeasuresSteadyGrowthWithinFivePercent) {
+TEST(Trend, MeasuresSteadyGrowthWithinFivePercent) {
   std::minstd_rand random(1);
   const std::vector<std::function<double(double)>> loads{
       [](double t) { return 1e9 + 1e5 * t; },
@@ -34,7 +36,7 @@ TEST(History, MeasuresSteadyGrowthWithinFivePercent) {
   for (const auto& load : loads) EXPECT_THAT(trends(load), testing::Each(testing::DoubleNear(1e5, 5e3)));
 }
 
-TEST(History, SeesNoGrowthInNoiseASawtoothOrAStep) {
+TEST(Trend, SeesNoGrowthInNoiseASawtoothOrAStep) {
   std::minstd_rand random(1);
   std::vector<std::function<double(double)>> loads{
       [](double) { return 1e9; }, [&](double) { return 1e9 + static_cast<double>(random() % 50'000'000); },
@@ -74,7 +76,7 @@ TEST_P(EveryLayout, GivesAContainersMemoryUntilItGoes) {
   const host::MemoryUse& use = samples[0].memory;
   EXPECT_THAT((std::array{use.anon.value, use.mapped.value, use.shmem.value, use.cache.value}),
               ElementsAre(100, 30, 20, 40));
-  EXPECT_FALSE(samples[0].mappings);
+  EXPECT_FALSE(samples[0].mapped.mappings);
   std::filesystem::remove_all(tree.at(folder));
   EXPECT_THAT(meter.sample(subjects, {}), IsEmpty());
 }
@@ -124,6 +126,43 @@ TEST(Mappings, CountASparseFileOnceAlsoAfterItIsDeleted) {
   EXPECT_GE(measure().count, before.count + 2);
 }
 
+TEST(Mappings, AreMarkedPartialPastTheLimitsAndFuseIsNeverAsked) {
+  const Tree tree;
+  const std::string line = "1000-3000 r--s 0 00:2a 7 /data/index\n";
+  tree.put("/proc/1/root/data/index", std::string(100, 'x'));
+  tree.put("/proc/1/maps", line);
+  EXPECT_EQ(host::read_mappings(tree.root(), {1}).value().virtual_size, Bytes{100});
+  tree.put("/proc/1/mountinfo", "9 1 0:42 / /data rw - fuse.s3fs s3fs rw\n");
+  const host::Mappings on_fuse = host::read_mappings(tree.root(), {1}).value();
+  EXPECT_EQ(on_fuse.virtual_size, Bytes{0x2000});
+  EXPECT_FALSE(on_fuse.is_partial);
+  EXPECT_TRUE(host::read_mappings(tree.root(), std::vector<std::int64_t>(65, 1)).value().is_partial);
+}
+
+TEST(Mappings, OfOneContainerThatHangHoldUpNoOther) {
+  using Reader = agent::MappingsReader;
+  std::promise<void> release;
+  const auto hung = Reader::make_job([done = release.get_future().share()] {
+    done.wait();
+    return host::Mappings{1};
+  });
+  const auto sound = Reader::make_job([] { return host::Mappings{2}; });
+  Reader reader;
+  Moment now(std::chrono::hours(1));
+  const auto sample_until = [&](const std::function<bool(const Reader::Result&, const Reader::Result&)>& holds) {
+    for (int i = 0; i < 20'000; ++i, now += std::chrono::seconds(1)) {
+      const Reader::Result first = reader.poll(hung, now);
+      if (holds(first, reader.poll(sound, now))) return true;
+      reader.start(now);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return false;
+  };
+  EXPECT_TRUE(sample_until([](const auto& a, const auto& b) { return a.is_stale && b.mappings && !b.is_stale; }));
+  release.set_value();
+  EXPECT_TRUE(sample_until([](const auto& a, const auto&) { return a.mappings && !a.is_stale; }));
+}
+
 TEST(Totals, CountOnlineCpusTheSmallerPidLimitAndAllHugePages) {
   const Tree tree;
   tree.put("/sys/devices/system/cpu/online", "0-3,8-11,15\n");
@@ -136,13 +175,14 @@ TEST(Totals, CountOnlineCpusTheSmallerPidLimitAndAllHugePages) {
   EXPECT_EQ(machine.huge_pages, Bytes{3 * kGi});
 }
 
-TEST(Daemons, AreEverythingOutsidePodsWithAPeakAndAdvice) {
+TEST(Daemons, AreEverythingOutsidePodsWithTheKernelsShare) {
   const Tree tree;
   tree.put("/sys/fs/cgroup/cgroup.controllers", "memory");
   tree.put("/proc/loadavg", "0.1 0.1 0.1 2/500 77\n");
   tree.put("/proc/pressure/memory", "some avg10=0.00 avg60=0.00 avg300=0.00 total=2500000\nfull total=1\n");
   tree.put("/sys/fs/cgroup/kubepods/pids.current", "100\n");
   tree.put("/sys/fs/cgroup/kubepods/cpu.stat", "usage_usec 0\n");
+  tree.put("/proc/meminfo", "SReclaimable: 900000 kB\nSUnreclaim: 51200 kB\nKernelStack: 10240 kB\n");
   agent::NodeMeter meter(tree.root(), std::chrono::seconds(16));
   agent::Samples samples;
   for (std::int64_t second = 0; second < 20; ++second) {
@@ -151,19 +191,18 @@ TEST(Daemons, AreEverythingOutsidePodsWithAPeakAndAdvice) {
       return fmt::format("anon {0}\nfile {1}\ninactive_file {1}\n", anon, cache);
     };
     tree.put("/sys/fs/cgroup/memory.stat", stat((second == 3 ? 1800 : 1400) * kMi));
-    tree.put("/sys/fs/cgroup/kubepods/memory.stat", stat(1000 * kMi));
+    tree.put("/sys/fs/cgroup/kubepods/memory.stat", stat(1000 * kMi) + fmt::format("kernel_stack {}\n", 20 * kMi));
     tree.put("/sys/fs/cgroup/cpu.stat", fmt::format("usage_usec {}\n", second * 200'000));
-    samples.node = meter.sample(agent::Moment(std::chrono::seconds(second)));
+    samples.node = meter.sample(Moment(std::chrono::seconds(second)));
   }
   const agent::NodeView view{.current = reservation::account({amounts({4000}, {16 * kGi})}, {})};
-  const std::string text = agent::render_metrics("n", view, samples, {});
-  for (const char* line :
-       {"daemons_memory_bytes{node=\"n\"} 419430400\n", "daemons_pids{node=\"n\"} 400\n",
-        "suggested_reserved_cpu_cores{node=\"n\"} 0.25\n", "suggested_reserved_memory_bytes{node=\"n\"} 1048576000\n",
-        "stalled_seconds_total{node=\"n\"} 2.5\n"}) {
+  const std::string text = agent::render_metrics("n", view, samples, {}, {});
+  for (const char* line : {"daemons_memory_bytes{node=\"n\"} 461373440\n", "daemons_pids{node=\"n\"} 400\n",
+                           "kernel_memory_bytes{node=\"n\"} 41943040\n", "stalled_seconds_total{node=\"n\"} 2.5\n"}) {
     EXPECT_THAT(text, HasSubstr(line));
   }
   EXPECT_THAT(text, testing::Not(HasSubstr("until_full"))) << "page cache does not fill a node";
+  EXPECT_EQ(samples.node.for_history.value().used[Resource::Cpu], 200);
 }
 
 TEST(Daemons, AreNotChargedForPodsFilesWhereTheHostHasUnmappedSharedMemory) {
@@ -192,7 +231,7 @@ class Forecast : public testing::Test {
     }
     const reservation::KubeletValues kubelet{kubelet::from_groups(yaml("kubeReserved: {memory: 6Gi}"))};
     return agent::render_metrics("n", {.current = reservation::account({amounts({4000}, {16 * kGi})}, kubelet)},
-                                 samples, {});
+                                 samples, {}, {});
   }
 
   static double value_of(const std::string& text, const std::string& family) {
@@ -203,13 +242,43 @@ class Forecast : public testing::Test {
   Tree tree_;
   std::optional<agent::NodeMeter> node_;
   std::optional<agent::ContainerMeter> containers_;
-  agent::Moment now_;
+  Moment now_;
 };
 
-TEST_F(Forecast, SaysWhenTheRequestAndAllocatableAreReached) {
-  const std::string text = run('a', 615, [](int second) { return kGi + second * kMi; });
-  EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 600, 1);
-  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 9 * 1024 - 600, 1);
+TEST_F(Forecast, SaysWhenTheRequestAndAllocatableAreReachedButNotFarPastItsHistory) {
+  EXPECT_THAT(run('a', 630, [](int second) { return kGi + second * kMi; }), testing::Not(HasSubstr("seconds_until")));
+  const std::string text = run('a', 1875, [](int second) { return kGi + (630 + second) * kMi; });
+  EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 2490, 1);
+  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 9 * 1024 - 2490, 1);
+  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full_interval"), 9 * 1024 - 2490, 1);
+}
+
+// The forecast after each minute of two days.
+std::vector<double> forecasts(const std::function<double(double)>& bytes_at) {
+  advice::Forecaster forecaster(std::chrono::minutes(30));
+  std::vector<double> found;
+  for (int second = 0; second < 2 * 86'400; second += 60) {
+    forecaster.add(Moment(std::chrono::seconds(second)), {static_cast<std::int64_t>(bytes_at(second))});
+    found.push_back(forecaster.forecast().value_or(advice::Forecast()).growth);
+  }
+  return found;
+}
+
+TEST(Forecaster, FindsASlowLeakUnderNoiseAndLetsGoWhenItEnds) {
+  std::minstd_rand random(1);
+  const auto found = forecasts(
+      [&](double t) { return 1e9 + 1e4 * std::min(t, 86'400.0) + static_cast<double>(random() % 100'000'000); });
+  EXPECT_THAT(std::vector(found.begin() + 1000, found.begin() + 1440), testing::Each(testing::DoubleNear(1e4, 1e3)));
+  EXPECT_EQ(found.back(), 0);
+}
+
+TEST(Forecaster, TakesNoStepAndNoToothThatItHasSeenBeforeForGrowth) {
+  EXPECT_THAT(forecasts([](double t) { return t > 9000 ? 5e9 : 1e9; }), testing::Each(0));
+  for (const double period : {600.0, 2500.0, 7200.0}) {
+    const auto found = forecasts([=](double t) { return 1e9 + 1e5 * std::fmod(t, period); });
+    const auto alarmed = std::count_if(found.begin() + 240, found.end(), [](double growth) { return growth > 0; });
+    EXPECT_LT(alarmed, 60) << period;
+  }
 }
 
 TEST_F(Forecast, MakesNothingOfARestartAndTheLoadThatFollows) {

@@ -1,11 +1,77 @@
 {{/* The schemas of what the daemons use, and of what is learned from it. */}}
 
 {{- define "tare.daemons" -}}
-description: Everything outside pods. `suggested` is advice for both reservations together.
+description: Everything outside pods. `suggested` is advice for both reservations together, from this node alone.
 type: object
 properties:
   used: {{ include "tare.resources" . }}
   peak: {{ include "tare.resources" . }}
   suggested: {{ include "tare.resources" . }}
   observedSince: {type: string, format: date-time}
+  history: {{- include "tare.history" . | nindent 4 }}
+{{- end }}
+
+{{- define "tare.history" -}}
+description: 14 days of the daemons' use. An entry is one day in UTC, and one range of pod counts.
+type: array
+maxItems: 128
+items:
+  type: object
+  properties:
+    date: {type: string, maxLength: 10}
+    pods: {type: integer}
+    seconds: {type: integer}
+    used: {{ include "tare.resources" . }}
+    kube: {{ include "tare.resources" . }}
+    peakCpuMillis: {type: integer}
+{{- end }}
+
+{{- define "tare.adaptive" -}}
+description: Learn the rules for CPU, memory and PIDs from what the nodes' daemons use.
+type: object
+properties:
+  mode:
+    description: Recommend, the default, only writes status. Apply makes each accepted recommendation a revision.
+    type: string
+    enum: [Recommend, Apply]
+  minHistory:
+    {{- include "tare.duration" . | fromYaml | toYaml | nindent 4 }}
+    description: The history that it takes to lower a value. The default is 168h.
+    x-kubernetes-validations:
+      - {rule: "duration(self) <= duration('336h')", message: "must be at most 336h, which is all the history that is kept"}
+  headroomPercent: {description: Added to the daemons' use. The default is 25., type: integer, minimum: 0, maximum: 400}
+  {{- range $resource, $unit := dict "cpu" "cpu" "memory" "bytes" "pids" "count" }}
+  {{ $resource }}:
+    description: Bounds on both reservations together.
+    type: object
+    properties:
+      min: {{ include "tare.amountOrPercent" $unit }}
+      max: {{ include "tare.amountOrPercent" $unit }}
+  {{- end }}
+{{- end }}
+
+{{- define "tare.recommendation" -}}
+description: What an adaptive policy has learned.
+type: object
+properties:
+  reason: {type: string}
+  message: {type: string}
+  historySeconds: {type: integer}
+  nodes: {type: integer}
+  reportingNodes: {type: integer}
+  fit: {{ include "tare.free" . }}
+  rules: {{ include "tare.free" . }}
+  applied: {{ include "tare.free" . }}
+  largestNode: {{ include "tare.free" . }}
+  history:
+    description: The days that the fit rests on, kept for when their nodes have gone.
+    type: array
+    items:
+      type: object
+      properties:
+        node: {type: string}
+        capacity: {{ include "tare.resources" . }}
+        maxPods: {type: integer}
+        observedSince: {type: string, format: date-time}
+        history: {{- include "tare.history" . | nindent 10 }}
 {{- end }}

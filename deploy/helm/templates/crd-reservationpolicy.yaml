@@ -103,6 +103,7 @@ spec:
         - {name: Failed, type: integer, jsonPath: .status.nodes.failed}
         - {name: Status, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Revision, type: string, jsonPath: .status.revision, priority: 1}
+        - {name: Adaptive, type: string, jsonPath: .status.recommendation.reason, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -172,6 +173,7 @@ spec:
                           message: would stop the kubelet; write 0% to turn the signal off
                     {{- end }}
                 maxReservedPercent: {{ include "tare.percent" . }}
+                adaptive: {{- include "tare.adaptive" . | nindent 18 }}
                 rollout:
                   type: object
                   default: {}
@@ -250,6 +252,7 @@ spec:
                       items:
                         type: object
                         properties: {{- include "tare.halt" . | nindent 26 }}
+                recommendation: {{- include "tare.recommendation" . | nindent 18 }}
                 retries:
                   description: Nodes that could not be drained and changed, and when each is tried again.
                   type: array

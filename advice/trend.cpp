@@ -1,10 +1,10 @@
-#include "agent/history.h"
+#include "advice/trend.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-namespace tare::agent {
+namespace tare::advice {
 namespace {
 
 constexpr std::size_t kMaxPoints = 64;
@@ -12,16 +12,17 @@ constexpr std::size_t kSegments = 8;
 
 }  // namespace
 
-void History::add(Moment at, Bytes value) {
+void Trend::add(Moment at, Bytes value) {
   const double now = std::chrono::duration<double>(at.time_since_epoch()).count();
   const double window = std::chrono::duration<double>(window_).count();
   std::erase_if(points_, [&](const Point& point) { return point.seconds <= now - window; });
   if (!points_.empty() && now - points_.back().seconds < window / kMaxPoints) return;
   points_.reserve(kMaxPoints);
   points_.push_back({now, static_cast<double>(value.value)});
+  growth_ = estimate();
 }
 
-std::optional<double> History::growth() const {
+std::optional<double> Trend::estimate() const {
   const double span = points_.empty() ? 0 : points_.back().seconds - points_.front().seconds;
   if (points_.size() < kSegments || span < std::chrono::duration<double>(window_).count() / 2) return std::nullopt;
 
@@ -62,9 +63,4 @@ std::optional<double> History::growth() const {
   return gain > 2 * setback ? slope(steady) : 0;
 }
 
-std::optional<double> seconds_until(Bytes limit, Bytes used, std::optional<double> growth) {
-  if (!growth || *growth <= 0) return std::nullopt;
-  return std::max(static_cast<double>((limit - used).value), 0.0) / *growth;
-}
-
-}  // namespace tare::agent
+}  // namespace tare::advice

@@ -6,21 +6,25 @@
 
 #include "reservation/units.h"
 
-namespace tare::agent {
+namespace tare {
 
 using Moment = std::chrono::steady_clock::time_point;
 using Span = std::chrono::milliseconds;
 
-/// The recent values of one amount of memory, in bounded space, and their trend.
-class History {
+}  // namespace tare
+
+namespace tare::advice {
+
+/// The recent values of one amount of memory, in bounded space, and how fast they move.
+class Trend {
  public:
-  explicit History(Span window) : window_(window) {}
+  explicit Trend(Span window) : window_(window) {}
 
   void add(Moment at, Bytes value);
 
   /// Bytes a second; absent until half a window is covered. It is zero unless the whole history moves one way:
   /// noise, a sawtooth and a single step are no growth.
-  [[nodiscard]] std::optional<double> growth() const;
+  [[nodiscard]] std::optional<double> growth() const { return growth_; }
 
  private:
   struct Point {
@@ -28,11 +32,11 @@ class History {
     double bytes = 0;
   };
 
+  [[nodiscard]] std::optional<double> estimate() const;
+
   Span window_;
   std::vector<Point> points_;
+  std::optional<double> growth_;
 };
 
-/// How long until `used` reaches `limit`; absent if nothing grows.
-[[nodiscard]] std::optional<double> seconds_until(Bytes limit, Bytes used, std::optional<double> growth);
-
-}  // namespace tare::agent
+}  // namespace tare::advice

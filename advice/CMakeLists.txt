@@ -1,0 +1,1 @@
+tare_folder(advice tare_k8s_objects tare_reservation)

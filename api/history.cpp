@@ -1,0 +1,78 @@
+#include "api/history.h"
+
+#include <algorithm>
+
+namespace tare::api {
+namespace {
+
+// Far above anything real, and exact as a double.
+std::int64_t figure_at(const Json& object, std::string_view key) {
+  return std::clamp<std::int64_t>(document::integer_at(object, {key}), 0, std::int64_t{1} << 50);
+}
+
+advice::Amounts read_amounts(const Json& object) {
+  advice::Amounts amounts;
+  for (const Resource r : advice::kMeasured) amounts[r] = figure_at(object, names_of(r).json);
+  return amounts;
+}
+
+}  // namespace
+
+Json write_amounts(const advice::Amounts& amounts) {
+  Json written = Json::object();
+  for (const Resource r : advice::kMeasured) {
+    if (amounts[r] > 0) written[names_of(r).json] = amounts[r];
+  }
+  return written;
+}
+
+Json write_history(const std::vector<advice::Summary>& history) {
+  Json list = Json::array();
+  for (const advice::Summary& each : history) {
+    Json& entry = list.emplace_back(Json{{"date", k8s::format_time(each.date).substr(0, 10)},
+                                         {"pods", each.pods},
+                                         {"seconds", each.observed.count()},
+                                         {"used", write_amounts(each.used)}});
+    if (each.kube != advice::Amounts()) entry["kube"] = write_amounts(each.kube);
+    if (each.peak_cpu > Millicores()) entry["peakCpuMillis"] = each.peak_cpu.value;
+  }
+  return list;
+}
+
+std::vector<advice::Summary> read_history(const Json& list) {
+  const auto& entries = document::items_at(list, {});
+  std::vector<advice::Summary> history;
+  history.reserve(entries.size());
+  for (const Json& entry : entries) {
+    const Time date = k8s::parse_time(document::text_at(entry, {"date"}) + "T00:00:00Z");
+    if (date == Time()) continue;
+    history.push_back({std::chrono::floor<std::chrono::days>(date), figure_at(entry, "pods"),
+                       Seconds(figure_at(entry, "seconds")), read_amounts(document::at(entry, {"used"})),
+                       read_amounts(document::at(entry, {"kube"})), Millicores{figure_at(entry, "peakCpuMillis")}});
+  }
+  return history;
+}
+
+Json write_pool_history(const std::vector<advice::NodeHistory>& nodes) {
+  Json list = Json::array();
+  for (const advice::NodeHistory& node : nodes) {
+    list.push_back({{"node", node.name},
+                    {"capacity", write_amounts(node.capacity)},
+                    {"maxPods", node.max_pods},
+                    {"observedSince", k8s::format_time(node.since)},
+                    {"history", write_history(node.summaries)}});
+  }
+  return list;
+}
+
+std::vector<advice::NodeHistory> read_pool_history(const Json& list) {
+  std::vector<advice::NodeHistory> nodes;
+  for (const Json& each : document::items_at(list, {})) {
+    nodes.push_back({document::text_at(each, {"node"}), read_amounts(document::at(each, {"capacity"})),
+                     figure_at(each, "maxPods"), k8s::parse_time(document::text_at(each, {"observedSince"})),
+                     read_history(document::at(each, {"history"}))});
+  }
+  return nodes;
+}
+
+}  // namespace tare::api

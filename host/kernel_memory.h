@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/cgroups.h"
+#include "host/kernel_files.h"
+
+namespace tare::host {
+
+/// The kernel's own memory that cannot be reclaimed and is not charged to pods: stacks, page tables, slabs and sockets.
+[[nodiscard]] Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups,
+                                               KernelFiles& files);
+
+}  // namespace tare::host
