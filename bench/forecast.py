@@ -130,9 +130,7 @@ def score(title: str, some: list[Series]) -> dict[str, Score]:
         for series in some:
             scores[name].add(series, method(series))
         each = scores[name]
-        print(
-            f"    {name:<20} error after 2h {each.mean_error:6.3f}% of the limit; {each.alerts} alerts, {each.true} true"
-        )
+        print(f"    {name:<20} error after 2h {each.mean_error:6.3f}%; {each.alerts} alerts, {each.true} true")
     return scores
 
 

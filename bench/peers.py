@@ -1,4 +1,4 @@
-"""The published memory rules of VPA, Autopilot and Koordinator. Each takes every node's samples, and gives one limit."""
+"""The published memory rules of VPA, Autopilot and Koordinator. Each takes every node's samples, and gives a limit."""
 
 import math
 from collections import deque

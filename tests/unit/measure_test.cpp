@@ -247,10 +247,10 @@ class Forecast : public testing::Test {
 
 TEST_F(Forecast, SaysWhenTheRequestAndAllocatableAreReachedButNotFarPastItsHistory) {
   EXPECT_THAT(run('a', 630, [](int second) { return kGi + second * kMi; }), testing::Not(HasSubstr("seconds_until")));
-  const std::string text = run('a', 1875, [](int second) { return kGi + (630 + second) * kMi; });
-  EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 2490, 1);
-  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 9 * 1024 - 2490, 1);
-  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full_interval"), 9 * 1024 - 2490, 1);
+  const std::string text = run('a', 2280, [](int second) { return kGi + (630 + second) * kMi; });
+  EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 2895, 1);
+  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 9 * 1024 - 2895, 1);
+  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full_interval"), 9 * 1024 - 2895, 1);
 }
 
 // The forecast after each minute of two days.
