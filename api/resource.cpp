@@ -27,10 +27,4 @@ document::Field only_object(const std::vector<document::Document>& documents, st
   return object;
 }
 
-std::string digest(const Json& value) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
-  for (const char c : document::to_text(value)) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{:010x}", (hash ^ hash >> 40) & 0xFFFFFFFFFF);
-}
-
 }  // namespace tare::api

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "document/digest.h"
 #include "document/field.h"
 
 /// What Tare's three resources have in common.
@@ -18,7 +19,6 @@ inline constexpr std::string_view kReportsPath = "/apis/tare.dev/v1alpha1/nodere
 [[nodiscard]] document::Field only_object(const std::vector<document::Document>& documents, std::string_view kind,
                                           std::string_view source);
 
-/// Ten hexadecimal digits that are the same for equal values, in every release.
-[[nodiscard]] std::string digest(const Json& value);
+using document::digest;
 
 }  // namespace tare::api
