@@ -4,30 +4,33 @@ import hashlib
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from figure import Figure, mebibytes
+from figure import Figure
 from harness import objects
 from harness.api import NODES, POLICIES, REPORTS, path
 from harness.cluster import Cluster
 from harness.process import Daemon
 from harness.tools import GI, eventually, tare_json
 from harness.vald import Vald
+from sizings import SIZINGS, add_vald, for_each, node_name, peak_of, pool_of, wait_until_quiet, wait_until_sized
 
 IDLE_SECONDS = 130  # longer than any of the reporter's timers
 
 
-def for_each(items: Iterable[int], work: Callable[[int], object]) -> None:
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, items))
+def full_history() -> list[dict[str, Any]]:
+    """14 days, each with three ranges of pod counts: about 6 KB."""
+    used = {"cpuMillis": 150, "memoryBytes": GI}
+    days = [f"2026-01-{day:02}" for day in range(1, 15)]
+    entry = {"seconds": 28_800, "used": used, "kube": used, "peakCpuMillis": 900}
+    return [{"date": day, "pods": pods, **entry} for day in days for pods in (8, 16, 32)]
 
 
 def large_node(index: int) -> dict[str, Any]:
     labels = {f"example.com/label-{i}": f"value-{index % (i + 1)}" for i in range(24)}
-    node = objects.node(f"ip-10-0-{index}.region.compute.internal", **labels)
+    node = objects.node(node_name(index), **labels, **pool_of(index))
     names = [f"example.com/team/image-{i}" for i in range(50)]
     node["status"]["images"] = [
         {"names": [f"{name}@sha256:{hashlib.sha256(name.encode()).hexdigest()}", f"{name}:v1"], "sizeBytes": GI}
@@ -63,7 +66,7 @@ class Trial:
 
         def report(index: int) -> None:
             where = f"{REPORTS}/{large_node(index)['metadata']['name']}"
-            spec = eventually(lambda: (found := self.api.get(where)["spec"])["measure"] and found, 600, pause=1)
+            spec = eventually(lambda: (found := self.api.get(where)["spec"])["policy"] and found, 600, pause=1)
             status = {"nodeUID": spec["nodeUID"], "state": "InSync", "reportedAt": objects.stamp(), "workloads": [use]}
             status |= dict.fromkeys(["observedRevision", "appliedRevision"], spec["policy"]["revision"])
             status |= {
@@ -72,7 +75,8 @@ class Trial:
                 "capacity": plan["capacity"],
                 "allocatable": plan["allocatable"],
             }
-            self.api.patch(f"{where}/status", {"status": status})
+            status["daemons"] = {"history": full_history()}
+            self.api.patch(f"{where}/status?fieldValidation=Strict", {"status": status})
 
         for_each(range(nodes), report)
         eventually(lambda: self.counts()["inSync"] == nodes and self.vald.replicas() == 2 * nodes, 120)
@@ -106,13 +110,17 @@ class Trial:
         eventually(lambda: self.vald.replicas() == 2 * self.nodes, pause=0.01)
         return time.monotonic() - began
 
+    def with_sizings(self) -> float:
+        """Peak memory, from the start until 200 more sizings have been applied."""
+        valds = [add_vald(self.api, index) for index in range(SIZINGS)]
+        reporter = self.start()
+        wait_until_sized(valds)
+        wait_until_quiet(self.cluster)
+        return peak_of(reporter)
+
     def add_pods(self) -> None:
         for_each(range(286), lambda i: self.api.create("/api/v1/namespaces", {"metadata": {"name": f"other-{i}"}}))
         for_each(range(17_500), lambda i: self.api.create(path(f"other-{i % 286}", "pods"), objects.pod(f"p{i}", "x")))
-
-
-def peak_of(reporter: Daemon) -> float:
-    return mebibytes(Path(f"/proc/{reporter.child.pid}/status").read_text(), "VmHWM")
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -140,3 +148,4 @@ def measure(folder: Path) -> Iterator[Figure]:
         trial.add_pods()
         crowded = statistics.median(trial.restart()[1] for _ in range(3))
         yield Figure("peak memory at start-up with 17,500 pods", crowded, "MiB", peak * 1.05, f"({peak:.2f} + 5%)")
+        yield Figure(f"5000 nodes and {SIZINGS} more sizings: peak memory", trial.with_sizings(), "MiB", 32)
