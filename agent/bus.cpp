@@ -13,18 +13,32 @@ namespace tare::agent {
 namespace {
 
 constexpr const char* kBusSocket = "/run/dbus/system_bus_socket";
+constexpr const char* kPrivateSocket = "/run/systemd/private";
 constexpr const char* kSystemd = "org.freedesktop.systemd1";
 constexpr const char* kTop = "/org/freedesktop/systemd1";
 constexpr const char* kManager = "org.freedesktop.systemd1.Manager";
 
+struct Socket {
+  std::string path;
+  bool has_daemon = true;  ///< else systemd itself is at the other end
+};
+
+// A node with no D-Bus daemon, as kind's are, has the socket that root's systemctl uses.
+std::optional<Socket> find_socket(const posix::Root& root) {
+  if (root.exists(kBusSocket)) return Socket{root.locate(kBusSocket)};
+  const posix::Root node = root.whole().value_or(root);
+  return node.exists(kPrivateSocket) ? std::optional(Socket{node.locate(kPrivateSocket), false}) : std::nullopt;
+}
+
 void on_bus(const posix::Root& root, const std::string& what, const std::function<int(sd_bus*, sd_bus_error*)>& use) {
+  const Socket socket = find_socket(root).value_or(Socket{root.locate(kBusSocket)});
   std::string address = "unix:path=";
-  for (const char c : root.locate(kBusSocket)) address += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+  for (const char c : socket.path) address += fmt::format("%{:02x}", static_cast<unsigned char>(c));
   sd_bus* opened = nullptr;
   int status = sd_bus_new(&opened);
   const std::unique_ptr<sd_bus, sd_bus* (*)(sd_bus*)> bus(opened, sd_bus_close_unref);
   if (status >= 0) status = sd_bus_set_address(bus.get(), address.c_str());
-  if (status >= 0) status = sd_bus_set_bus_client(bus.get(), 1);
+  if (status >= 0) status = sd_bus_set_bus_client(bus.get(), socket.has_daemon ? 1 : 0);
   if (status >= 0) status = sd_bus_start(bus.get());
   sd_bus_error error{};
   if (status >= 0) status = use(bus.get(), &error);
@@ -36,8 +50,8 @@ void on_bus(const posix::Root& root, const std::string& what, const std::functio
 }  // namespace
 
 std::optional<std::string> Bus::obstacle() const {
-  if (root_.exists(kBusSocket)) return std::nullopt;
-  return fmt::format("the node has no D-Bus socket at {}", kBusSocket);
+  if (find_socket(root_)) return std::nullopt;
+  return fmt::format("the node has no D-Bus socket at {}, and no systemd at {}", kBusSocket, kPrivateSocket);
 }
 
 // `types` says how many of the unit and the mode "replace" the method takes.

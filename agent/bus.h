@@ -5,7 +5,8 @@
 
 namespace tare::agent {
 
-/// systemd over the host's D-Bus socket. Each call connects anew, so a restart of the bus is no concern.
+/// systemd over the host's D-Bus socket, or its own where there is none. Each call connects anew, so a restart of the
+/// bus is no concern.
 class Bus : public kubelet::Systemd {
  public:
   explicit Bus(posix::Root root) : root_(std::move(root)) {}

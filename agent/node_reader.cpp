@@ -74,7 +74,9 @@ kubelet::Facts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::
   auto state = kubelet::read_kubelet_state(root_, hints_, journal.own_writes(), is_final ? std::nullopt : kubelet_);
   kubelet_ = state.installation.process;
   kubelet::Facts facts = kubelet::read_facts(std::move(state), std::move(view), loaded_);
-  if (const auto inputs = mounted_inputs(facts); facts.loaded && inputs.digest() == reported_digest_) {
+  const kubelet::StartInputs inputs = mounted_inputs(facts);
+  mounted_digest_ = inputs.digest();
+  if (facts.loaded && mounted_digest_ == reported_digest_) {
     for (const auto& [path, file] : inputs.files) facts.loaded->digests[path] = file.digest;
   }
   kubelet::ask_about_unit(facts, systemd_);
@@ -103,7 +105,7 @@ std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::Facts&
   if (!facts.view.node || !facts.view.pods) return std::nullopt;
   kubelet::Preflight preflight = kubelet::run_preflight(facts, kubelet::plain_restart(facts.state));
   if (!facts.state.installation.process) preflight.findings.push_back(no_kubelet());
-  if (facts.loaded && preflight.pending.items.empty()) reported_digest_ = mounted_inputs(facts).digest();
+  if (facts.loaded && preflight.pending.items.empty()) reported_digest_ = mounted_digest_;
   return to_restart_check(preflight.findings);
 }
 

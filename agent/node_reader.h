@@ -51,7 +51,7 @@ class NodeReader {
 
   /// `is_final` before a restart: the kubelet is looked for afresh, and the record is stored.
   [[nodiscard]] kubelet::Facts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final);
-  /// Absent until the Node and its pods are known.
+  /// Of the facts that were read last. Absent until the Node and its pods are known.
   [[nodiscard]] std::optional<api::RestartCheck> check_restart(const kubelet::Facts& facts);
   [[nodiscard]] Reading read(const Assignment& assignment, const kubelet::Journal& journal,
                              const kubelet::Facts& facts);
@@ -65,6 +65,7 @@ class NodeReader {
   bool may_write_;
   std::optional<host::Process> kubelet_;
   std::optional<kubelet::Loaded> loaded_;
+  std::string mounted_digest_;  ///< of the last facts
   std::string reported_digest_;
 };
 

@@ -99,6 +99,7 @@ Exit run_status(const Options& options) {
                 {"kubelet",
                  {{"running", kubelet.process.has_value()},
                   {"unit", kubelet.unit},
+                  {"node", kubelet.node_name},
                   {"configFile", kubelet.config_file},
                   {"configDir", kubelet.config_folder}}}});
   } else {

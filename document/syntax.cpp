@@ -8,6 +8,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "document/lenient.h"
+
 namespace tare::document {
 namespace {
 
@@ -57,6 +59,14 @@ class Parser {
       found.push_back(value(1));
     }
     return found;
+  }
+
+  Syntax first_leniently() {
+    allows_duplicates_ = true;
+    advance();
+    if (advance() != YAML_DOCUMENT_START_EVENT) return {};
+    advance();
+    return value(1);
   }
 
  private:
@@ -151,7 +161,8 @@ class Parser {
     for (std::size_t i = 0; i < mapping.children.size(); i += 2) {
       const Syntax& key = mapping.children[i];
       if (key.kind != Syntax::Kind::Scalar) refuse(key.line, "a key must be text");
-      if (!seen.insert(key.text).second) refuse(key.line, fmt::format("duplicate key {:?}; keep one", key.text));
+      if (!allows_duplicates_ && !seen.insert(key.text).second)
+        refuse(key.line, fmt::format("duplicate key {:?}; keep one", key.text));
     }
   }
 
@@ -179,6 +190,7 @@ class Parser {
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::size_t byte_;
+  bool allows_duplicates_ = false;
   std::size_t character_ = 0;
   std::size_t aliased_bytes_ = 0;
   std::map<std::string, Syntax, std::less<>> anchors_;
@@ -187,14 +199,28 @@ class Parser {
 }  // namespace
 
 const Syntax* Syntax::find(std::string_view key) const {
-  for (std::size_t i = 0; kind == Kind::Mapping && i + 1 < children.size(); i += 2) {
-    if (children[i].text == key) return &children[i + 1];
+  for (std::size_t i = children.size(); kind == Kind::Mapping && i >= 2; i -= 2) {
+    if (children[i - 2].text == key) return &children[i - 1];
   }
   return nullptr;
 }
 
 std::vector<Syntax> parse_syntax(std::string_view text, std::string_view source) {
   return Parser(text, source).documents();
+}
+
+const Syntax* find_duplicate_key(const Syntax& node) {
+  std::set<std::string_view> seen;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    const Syntax& child = node.children[i];
+    if (node.kind == Syntax::Kind::Mapping && i % 2 == 0 && !seen.insert(child.text).second) return &child;
+    if (const Syntax* below = find_duplicate_key(child)) return below;
+  }
+  return nullptr;
+}
+
+Syntax parse_syntax_leniently(std::string_view text, std::string_view source) {
+  return Parser(text, source).first_leniently();
 }
 
 }  // namespace tare::document

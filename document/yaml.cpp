@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+
+#include "document/lenient.h"
 
 namespace tare::document {
 namespace {
@@ -22,19 +25,39 @@ Json plain_value(const std::string& text) {
   return parsed.is_number() ? parsed : Json(text);
 }
 
-Json value_of(const Syntax& node) {
-  if (node.kind == Syntax::Kind::Scalar) return node.is_text ? Json(node.text) : plain_value(node.text);
+// Go's YAML also takes y and n, and integers such as 0x10, 010 and 1_000.
+Json go_value(const std::string& text) {
+  if (is_one_of(text, {"y", "Y", "n", "N"})) return text == "y" || text == "Y";
+  if (text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) == 0) return plain_value(text);
+  std::string digits = text;
+  std::erase(digits, '_');
+  char* end = nullptr;
+  const std::int64_t number = std::strtoll(digits.c_str(), &end, 0);
+  return *end == '\0' ? Json(number) : plain_value(text);
+}
+
+enum class Dialect { Own, GoYaml, GoJson };
+
+Json value_of(const Syntax& node, Dialect dialect) {
+  if (node.kind == Syntax::Kind::Scalar) {
+    return node.is_text ? Json(node.text) : dialect == Dialect::Own ? plain_value(node.text) : go_value(node.text);
+  }
   if (node.kind == Syntax::Kind::Sequence) {
     Json list = Json::array();
-    for (const Syntax& child : node.children) list.push_back(value_of(child));
+    for (const Syntax& child : node.children) list.push_back(value_of(child, dialect));
     return list;
   }
   Json mapping = Json::object();
   for (std::size_t i = 0; i + 1 < node.children.size(); i += 2) {
     const Syntax& key = node.children[i];
-    Json value = value_of(node.children[i + 1]);
+    Json value = value_of(node.children[i + 1], dialect);
     if (key.text != "<<" || key.is_text) {
-      mapping[key.text] = std::move(value);
+      Json& place = mapping[key.text];
+      if (dialect == Dialect::GoJson && place.is_object() && value.is_object()) {
+        place.update(value, true);
+      } else {
+        place = std::move(value);
+      }
       continue;
     }
     for (const Json& merged : value.is_array() ? value : Json::array({value})) {
@@ -82,7 +105,7 @@ void emit(const Json& value, const std::string& indent, bool first_is_inline, st
 std::vector<Document> parse_documents(std::string_view text, std::string_view source) {
   std::vector<Document> documents;
   for (Syntax& syntax : parse_syntax(text, source)) {
-    Json value = value_of(syntax);
+    Json value = value_of(syntax, Dialect::Own);
     if (!value.is_null()) documents.push_back({std::string(source), std::move(syntax), std::move(value)});
   }
   return documents;
@@ -91,6 +114,15 @@ std::vector<Document> parse_documents(std::string_view text, std::string_view so
 Json parse_first(std::string_view text, std::string_view source) {
   auto documents = parse_documents(text, source);
   return documents.empty() ? Json() : std::move(documents.front().value);
+}
+
+Json parse_leniently(std::string_view text, std::string_view source) {
+  return lenient_value(parse_syntax_leniently(text, source), text);
+}
+
+Json lenient_value(const Syntax& top, std::string_view text) {
+  const bool is_json = top.style == Syntax::Style::Flow && text.find_first_not_of(" \t\r\n") == top.begin;
+  return value_of(top, is_json ? Dialect::GoJson : Dialect::GoYaml);
 }
 
 bool is_plain_text(std::string_view text) {

@@ -52,7 +52,29 @@ void collect_containers(const std::string& folder, int levels, std::map<std::str
   }
 }
 
+// A service, a session or a container may hold the pods of another node, as kind's do.
+void collect_pod_parents(const std::string& top, const std::string& path, int levels, std::vector<std::string>& found) {
+  for (const std::string& name : subfolders(top + path)) {
+    if (name == "kubepods" || name.ends_with("-kubepods.slice")) {
+      found.push_back(path + name);
+    } else if (levels > 1 && !name.ends_with(".service") && !name.ends_with(".scope") && name != "user.slice" &&
+               name != "kubepods.slice" && !container_id(name)) {
+      collect_pod_parents(top, path + name + "/", levels - 1, found);
+    }
+  }
+}
+
 }  // namespace
+
+std::string slice_path(std::string name) {
+  std::replace(name.begin(), name.end(), '-', '_');
+  const auto parts = posix::split(name, "/");
+  std::vector<std::string> slices;
+  for (auto last = parts.begin(); last != parts.end(); ++last) {
+    slices.push_back(fmt::format("{}.slice", fmt::join(parts.begin(), last + 1, "-")));
+  }
+  return fmt::format("{}", fmt::join(slices, "/"));
+}
 
 ContainerCgroup::ContainerCgroup(std::string folder)
     : folder_(std::move(folder)), handle_(::open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
@@ -75,6 +97,16 @@ std::vector<std::int64_t> ContainerCgroup::processes() const {
 Cgroups::Cgroups(posix::Root root)
     : root_(std::move(root)), v2_(posix::exists(root_.kernel_path("/sys/fs/cgroup/cgroup.controllers"))) {}
 
+Cgroups::Cgroups(posix::Root root, std::string cgroup_root) : Cgroups(std::move(root)) {
+  cgroup_root_ = std::move(cgroup_root);
+}
+
+// systemd leaves an empty folder where it could not mount a controller.
+bool Cgroups::has_v1(std::string_view controller) const {
+  const std::string top = folder(controller, "");
+  return !v2_ && (posix::exists(top + "tasks") || !posix::list_folder(top).empty());
+}
+
 std::string Cgroups::location(std::string_view controller, std::string_view path) const {
   return v2_ ? fmt::format("/sys/fs/cgroup/{}", path) : fmt::format("/sys/fs/cgroup/{}/{}", controller, path);
 }
@@ -87,11 +119,35 @@ std::string Cgroups::read(std::string_view controller, std::string_view path, st
   return files_.read(fmt::format("{}/{}", folder(controller, path), name));
 }
 
+std::vector<std::string> Cgroups::pods_below(std::string_view cgroup_root) const {
+  const std::string name = fmt::format("{}/kubepods", cgroup_root);
+  std::vector<std::string> paths{slice_path(name), fmt::format("{}", fmt::join(posix::split(name, "/"), "/"))};
+  std::erase_if(paths, [&](const std::string& path) { return !posix::is_folder(folder("memory", path)); });
+  return paths;
+}
+
+bool Cgroups::is_unused(std::string_view path) const {
+  return posix::to_integer(read("pids", path, "pids.current")) == 0;
+}
+
+// A kubelet with another root or driver leaves its empty cgroup behind, so one that is in use goes first.
 std::optional<std::string> Cgroups::pods() const {
-  for (const char* path : {"kubepods.slice", "kubepods", "kubelet.slice/kubelet-kubepods.slice", "kubelet/kubepods"}) {
-    if (posix::is_folder(folder("memory", path))) return path;
+  constexpr int kLevels = 5;
+  if (pods_ && posix::is_folder(folder("memory", *pods_)) && (cgroup_root_ || !is_unused(*pods_))) return pods_;
+  const auto is_used = [&](const std::string& path) { return !is_unused(path); };
+  std::vector<std::string> found = pods_below(cgroup_root_.value_or(""));
+  if (cgroup_root_ && found.size() == 1) return pods_ = found[0];
+  if (found.empty() || (!cgroup_root_ && std::none_of(found.begin(), found.end(), is_used))) {
+    for (std::string& path : pods_below("kubelet")) found.push_back(std::move(path));
+    if (pods_ && posix::is_folder(folder("memory", *pods_))) found.push_back(*pods_);
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= next_search_ && std::none_of(found.begin(), found.end(), is_used)) {
+      next_search_ = now + std::chrono::seconds(30);
+      collect_pod_parents(folder("memory", ""), "", kLevels, found);
+    }
   }
-  return std::nullopt;
+  const auto used = std::find_if(found.begin(), found.end(), is_used);
+  return pods_ = used != found.end() ? *used : found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
 std::optional<std::string> Cgroups::service(std::string_view unit) const {
@@ -127,11 +183,7 @@ Charge Cgroups::charged(std::string_view path) const {
 
 std::vector<std::string> Cgroups::missing_controllers(std::string_view path) const {
   const auto has = [&](std::string_view cgroup, std::string_view controller) {
-    if (!v2_) {
-      // systemd leaves an empty folder where it could not mount a controller.
-      const std::string place = folder(controller, cgroup);
-      return posix::is_folder(place) && (!cgroup.empty() || !posix::list_folder(place).empty());
-    }
+    if (!v2_) return cgroup.empty() ? has_v1(controller) : posix::is_folder(folder(controller, cgroup));
     const std::string list = posix::read_file(folder("", cgroup) + "/cgroup.controllers").value_or("");
     const auto names = posix::split(list, " \n");
     return std::find(names.begin(), names.end(), controller) != names.end();

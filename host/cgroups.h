@@ -45,14 +45,18 @@ class ContainerCgroup {
 class Cgroups {
  public:
   explicit Cgroups(posix::Root root);
+  /// With the kubelet's cgroupRoot, which spares the search for the pods and tells theirs from an earlier kubelet's.
+  Cgroups(posix::Root root, std::string cgroup_root);
 
   [[nodiscard]] bool is_v2() const { return v2_; }
+  /// Whether that controller of cgroup v1 is mounted.
+  [[nodiscard]] bool has_v1(std::string_view controller) const;
   /// Where a cgroup's files of one controller are, as the machine sees it.
   [[nodiscard]] std::string location(std::string_view controller, std::string_view path) const;
   /// The controllers that the top of the tree has, of those that a kubelet uses, and that `path` lacks.
   [[nodiscard]] std::vector<std::string> missing_controllers(std::string_view path) const;
 
-  /// The parent of every pod; absent until a kubelet has run.
+  /// The parent of every pod, under whichever cgroupRoot; absent until a kubelet has run.
   [[nodiscard]] std::optional<std::string> pods() const;
   /// The cgroup of a systemd service.
   [[nodiscard]] std::optional<std::string> service(std::string_view unit) const;
@@ -70,11 +74,19 @@ class Cgroups {
  private:
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
   [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> pods_below(std::string_view cgroup_root) const;
+  [[nodiscard]] bool is_unused(std::string_view path) const;
 
   mutable KernelFiles files_;
   posix::Root root_;
   bool v2_;
+  std::optional<std::string> cgroup_root_;
+  mutable std::optional<std::string> pods_;
+  mutable std::chrono::steady_clock::time_point next_search_;
 };
+
+/// The path of the kubelet's cgroup "/a/b-c" under the systemd driver: a.slice/a-b_c.slice.
+[[nodiscard]] std::string slice_path(std::string name);
 
 /// Everything in `machine` that is not in `pods`.
 [[nodiscard]] Usage outside(const Usage& machine, const Usage& pods);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <system_error>
 #include <tuple>
 
@@ -51,10 +52,22 @@ std::optional<Process> find_daemon(const posix::Root& root, const std::vector<st
     if (process.arguments.empty()) continue;
     process.id = {*pid, stat->start_ticks};
     process.service = parse_service(cgroup);
+    std::error_code hidden;
+    process.working_folder = std::filesystem::read_symlink(root.kernel_path("/proc/" + entry + "/cwd"), hidden);
     process.started_at = std::chrono::system_clock::now() - uptime(root) + Ticks(stat->start_ticks);
     if (!best || rank(process) < rank(*best)) best = std::move(process);
   }
   return best;
+}
+
+std::map<std::string, std::string> environment_of(const posix::Root& root, ProcessId id) {
+  const std::string block = process_file(root, std::to_string(id.pid), "environ");
+  std::map<std::string, std::string> variables;
+  for (const auto entry : posix::split(block, {"\0", 1})) {
+    const auto equals = entry.find('=');
+    if (equals != std::string_view::npos) variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+  }
+  return variables;
 }
 
 std::optional<std::chrono::microseconds> cpu_time_of(const posix::Root& root, ProcessId id) {

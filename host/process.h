@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,8 @@ struct Process {
   ProcessId id;
   std::string name;
   std::vector<std::string> arguments;
-  std::string service;  ///< its systemd unit, if any
+  std::string service;         ///< its systemd unit, if any
+  std::string working_folder;  ///< empty without the right to see it
   std::chrono::system_clock::time_point started_at;
 };
 
@@ -33,6 +35,9 @@ struct Process {
 /// The oldest of the machine's own daemons with the first of `names` that any has. A process of another user, or in
 /// a container, never counts: it could name itself "kubelet" to choose the files that Tare writes.
 [[nodiscard]] std::optional<Process> find_daemon(const posix::Root& root, const std::vector<std::string_view>& names);
+
+/// The variables that it was started with; none without the right to see them.
+[[nodiscard]] std::map<std::string, std::string> environment_of(const posix::Root& root, ProcessId id);
 
 /// Absent once the process has ended.
 [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time_of(const posix::Root& root, ProcessId id);

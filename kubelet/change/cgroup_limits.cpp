@@ -39,7 +39,7 @@ std::string CgroupLimit::property_value() const {
 
 std::vector<EnforcedKey> read_enforced_keys(const KubeletState& state) {
   const StartSettings& start = state.configured.start;
-  const host::Cgroups cgroups(state.root());
+  const host::Cgroups cgroups(state.root(), start.cgroup_root);
   std::vector<EnforcedKey> keys;
   for (const auto& [group, name] : start.enforced) {
     const std::string path = reserved_cgroup_path(cgroups, start, name);

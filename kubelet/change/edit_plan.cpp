@@ -29,8 +29,22 @@ Configuration require_effect(const KubeletState& state, const Files& target, con
                                         "); look for a later drop-in or a flag");
 }
 
-void find_writes(const KubeletState& state, EditPlan& edit) {
+// /run is emptied at each boot, and only the hook then writes before the kubelet starts.
+void require_lasting(const Installation& installation, const std::vector<FileChange>& writes, Actor by) {
+  const auto is_hook = [](const std::string& path) { return path.ends_with("/20-tare.conf"); };
+  const auto& unit = installation.service;
+  if (by == Actor::Hook || (unit && std::any_of(unit->files.begin(), unit->files.end(), is_hook))) return;
+  for (const FileChange& file : writes) {
+    if (!file.path.starts_with("/run/")) continue;
+    throw Refusal(Reason::CannotEdit,
+                  fmt::format("{} is lost at the next boot; install the hook of deploy/bootstrap, or {}", file.path,
+                              installation.other_means()));
+  }
+}
+
+void find_writes(const KubeletState& state, Actor by, EditPlan& edit) {
   auto owned = plan_writes(state.original_files, state.original_installation, edit.plan);
+  require_lasting(state.installation, owned, by);
   for (FileChange& file : owned) file.after = keeping_comments(file, state.root().read(file.path));
   Files target = state.original_files;
   for (const FileChange& file : owned) target.suppose(file.path, file.after);
@@ -50,9 +64,8 @@ void find_writes(const KubeletState& state, EditPlan& edit) {
 std::optional<Finding> find_read_only(const KubeletState& state, const std::string& path) {
   const bool is_mounted = state.root().exists(path) || !state.original_files.widest().exists(path);
   if (is_mounted && posix::can_create(state.root().locate(path))) return std::nullopt;
-  return Finding{Reason::ReadOnly, fmt::format("{} is not writable, so Tare can only observe this node; set the values "
-                                               "from `tare plan -o kubelet` by the node's own means",
-                                               posix::parent_of(path))};
+  return Finding{Reason::ReadOnly, fmt::format("{} is not writable, so Tare can only observe this node; {}",
+                                               posix::parent_of(path), state.installation.other_means())};
 }
 
 void find_obstacles(const KubeletState& state, Systemd& systemd, EditPlan& edit) {
@@ -79,7 +92,7 @@ EditPlan plan_edit(const KubeletState& state, const Goal& goal, Systemd& systemd
   const bool is_undo = goal.kind == Goal::Kind::Rollback || goal.kind == Goal::Kind::Original;
   edit.is_written = !is_undo && reservation::in_sync(state.configured.values.settings, edit.plan.kubelet.settings);
   try {
-    if (!edit.is_written) find_writes(state, edit);
+    if (!edit.is_written) find_writes(state, goal.record.by, edit);
   } catch (const Refusal& refusal) {
     edit.refusal = refusal;
   }

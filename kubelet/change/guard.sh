@@ -73,7 +73,7 @@ undo "$1"
 if [ "$1" = deadline ]; then
   # Where /var is mounted noexec the copy cannot run, and an installed command stands in. Each waits for a live Tare.
   if [ -e "$state/cordon.json" ] && [ ! -e "$state/change/armed" ]; then
-    if [ -x "$state/tare" ]; then "$state/tare" uncordon; else tare uncordon; fi
+    if [ -x "$state/tare" ]; then "$state/tare" uncordon; else PATH=$PATH:/opt/bin:/var/lib/toolbox tare uncordon; fi
   fi
   has_work && exit 0
   systemctl --no-block stop tare-guard.timer

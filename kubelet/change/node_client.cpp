@@ -114,7 +114,10 @@ void NodeClient::await_bound_pods(const std::stop_token& stop) {
 
 Observation NodeClient::observe() {
   const auto still_runs = [this] { return process_ && host::cpu_time_of(root_, process_->id); };
-  if (!still_runs()) process_ = find_kubelet_process(root_);
+  if (!still_runs()) {
+    process_ = find_kubelet_process(root_);
+    if (process_) cgroup_root_ = read_cgroup_root(root_, *process_).value_or(cgroup_root_);
+  }
   Observation seen{.node_error = "there is no kubeconfig", .pods = watched_pods()};
   try {
     if (client_ != nullptr) {
@@ -125,7 +128,7 @@ Observation NodeClient::observe() {
   } catch (const k8s::ApiError& error) {
     seen.node_error = error.what();
   }
-  const host::Cgroups cgroups(root_);
+  const host::Cgroups cgroups(root_, cgroup_root_);
   if (const auto pods = cgroups.pods()) seen.pid_limit = cgroups.pid_limit(*pods);
   for (const auto& [id, folder] : cgroups.containers()) seen.containers.insert(id);
   if (process_ && !still_runs()) {

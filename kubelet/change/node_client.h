@@ -35,6 +35,7 @@ class NodeClient final : public LiveNode {
   k8s::Client* client_;
   std::string name_;
   std::optional<host::Process> process_;
+  std::string cgroup_root_;  ///< of that process
 
   std::mutex mutex_;
   std::map<std::string, BoundPod> present_;

@@ -14,6 +14,7 @@ using reservation::Accounts;
 Expectation expectation(const Facts& facts, const reservation::KubeletValues& values) {
   const KubeletState& state = facts.state;
   Expectation expected{.values = values, .has_node = !state.installation.kubeconfig.empty()};
+  expected.ignores_storage = !state.configured.start.isolates_storage;
   if (state.configured.start.limits_pods && state.machine.capacity[Resource::Pid] && facts.pid_limit) {
     expected.pid_limit = Pids{reservation::account(state.machine, values).pods_limit(Resource::Pid)};
   }

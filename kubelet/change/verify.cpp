@@ -13,6 +13,7 @@ std::optional<std::string> find_difference(const Expectation& expected, const Ob
         reservation::account({seen.node->capacity, seen.node->huge_pages}, expected.values).allocatable;
     for (const Resource resource : kResources) {
       if (seen.node->allocatable[resource] == planned[resource]) continue;
+      if (resource == Resource::Storage && expected.ignores_storage) continue;
       return fmt::format("the Node's allocatable {} is {}, not {}", names_of(resource).policy,
                          reservation::format_amount(resource, seen.node->allocatable.of(resource)),
                          reservation::format_amount(resource, planned.of(resource)));

@@ -17,6 +17,7 @@ struct Expectation {
   std::optional<Pids> pid_limit;  ///< of the pods' cgroup; absent where the kubelet sets none
   bool has_node = true;           ///< false for a kubelet with no API server
   bool may_be_not_ready = false;  ///< the Node was so before the change
+  bool ignores_storage = false;   ///< the kubelet does not isolate it, and leaves its Node's old figure as it is
 };
 
 /// One look at a kubelet that is being restarted. The process was the same before and after the rest was read.

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "document/yaml.h"
+#include "document/lenient.h"
 #include "kubelet/discover/configuration.h"
 #include "kubelet/discover/edit.h"
 #include "kubelet/discover/refusal.h"
@@ -26,12 +26,17 @@ const Flag* last_flag(const Installation& installation, reservation::Group group
 }
 
 Place place_for(const Installation& installation, reservation::Group group) {
+  if (!installation.doubt.empty()) {
+    throw Refusal(Reason::NoConfiguration,
+                  fmt::format("{}, so Tare cannot be sure that a write takes effect and lasts; {}", installation.doubt,
+                              installation.other_means()));
+  }
   if (const Flag* flag = last_flag(installation, group)) {
     if (flag->editable) return {Kind::Environment, flag->source};
     throw Refusal(Reason::SetByFlag,
                   fmt::format("--{} overrides every file, and Tare cannot edit it where it is set ({}); "
-                              "remove that flag and restart the kubelet",
-                              flag->name, flag->source));
+                              "remove that flag and restart the kubelet, or {}",
+                              flag->name, flag->source, installation.other_means()));
   }
   if (!installation.config_folder.empty()) {
     return {Kind::DropIn, fmt::format("{}/{}", installation.config_folder, kDropInName)};
@@ -41,8 +46,10 @@ Place place_for(const Installation& installation, reservation::Group group) {
     const Flag* flag = last_flag(installation, other);
     if (flag != nullptr && flag->editable) return {Kind::Environment, flag->source};
   }
-  throw Refusal(Reason::NoConfiguration,
-                "found no kubelet configuration to write to; name one with --kubelet-config or --kubelet-config-dir");
+  throw Refusal(
+      Reason::NoConfiguration,
+      "found no kubelet configuration to write to; name one with --kubelet-config or --kubelet-config-dir, or " +
+          installation.other_means());
 }
 
 FileChange write_to(const Files& original, const Place& place, const reservation::Settings& settings) {
@@ -73,7 +80,7 @@ std::vector<FileChange> plan_writes(const Files& original, const Installation& i
     wanted[place][group] = plan.own[group];
     if (place.first != Kind::MainFile || group != reservation::Group::Eviction) continue;
     // A main file's first threshold turns all the default ones off, so they are written out beside it.
-    const Json main = document::parse_first(original.read(place.second).value_or(""), place.second);
+    const Json main = document::parse_leniently(original.read(place.second).value_or(""), place.second);
     if (document::at(main, {"evictionHard"}).is_null()) {
       wanted[place][group].insert(reservation::default_eviction().begin(), reservation::default_eviction().end());
     }

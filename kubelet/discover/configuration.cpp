@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "document/lenient.h"
 #include "document/yaml.h"
 #include "host/procfs.h"
 #include "posix/text.h"
@@ -37,13 +40,35 @@ std::optional<std::string> find_flaw(const Json& layer) {
   return std::nullopt;
 }
 
+// The main file's field names must be exact, but the merged drop-ins are decoded with no regard to case, and in the
+// order of their names. These are the fields that decide allocatable.
+std::string field_meant_by(const std::string& key) {
+  for (const std::string_view field : {"kubeReserved", "systemReserved", "evictionHard", "reservedSystemCPUs",
+                                       "maxPods", "podsPerCore", "localStorageCapacityIsolation", "cgroupRoot"}) {
+    if (key.size() == field.size() && lower_case(key) == lower_case(std::string(field))) return std::string(field);
+  }
+  return key;
+}
+
+bool has_exact_names(const Json& fields) {
+  const auto& all = fields.get_ref<const Json::object_t&>();
+  return std::all_of(all.begin(), all.end(), [](const auto& each) { return field_meant_by(each.first) == each.first; });
+}
+
+Json with_exact_names(const Json& fields) {
+  Json exact = Json::object();
+  for (const auto& [key, value] : fields.get_ref<const Json::object_t&>())
+    exact.merge_patch({{field_meant_by(key), value}});
+  return exact;
+}
+
 class Layers {
  public:
   void add_file(const Files& files, const std::string& path, bool is_main) {
     const Content text = files.read(path);
     if (!text && !is_main) return;
     result.files.push_back(path);
-    const Json layer = document::parse_first(text.value_or(""), path);
+    const Json layer = is_main ? document::parse_leniently(text.value_or(""), path) : read_drop_in(*text, path);
     if (!layer.is_null() && !layer.is_object()) throw std::invalid_argument(path + ": not a KubeletConfiguration");
     if (auto flaw = find_flaw(layer); flaw && text) result.flaws[path] = std::move(*flaw);
     // The defaults come with a main file, and only while it has no thresholds of its own.
@@ -52,11 +77,16 @@ class Layers {
     }
     Json present = layer.is_null() ? Json::object() : layer;
     if (is_main && at(layer, {"evictionHard"}).is_null()) present.erase("evictionHard");
+    if (is_main) {
+      std::erase_if(present.get_ref<Json::object_t&>(),
+                    [](const auto& each) { return field_meant_by(each.first) != each.first; });
+    }
     add(present, path);
   }
 
   // The first flag for a map replaces it whole; more of the same flag add to it.
   void add_flags(const std::vector<Flag>& flags) {
+    if (!has_exact_names(merged)) merged = with_exact_names(merged);
     for (const Group group : kGroups) {
       const std::string field(names_of(group).field);
       if (flag_value(flags, names_of(group).flag)) merged.erase(field);
@@ -72,13 +102,23 @@ class Layers {
     }
   }
 
-  Json merged = Json::object();
+  // These defaults are filled in before the drop-ins, so they compete with a name in the wrong case.
+  Json merged{{"maxPods", 110}, {"localStorageCapacityIsolation", true}};
   Configuration result;
 
  private:
+  // The kubelet forgives a key that comes twice only in its main file.
+  Json read_drop_in(const std::string& text, const std::string& path) {
+    const document::Syntax top = document::parse_syntax_leniently(text, path);
+    if (const document::Syntax* key = document::find_duplicate_key(top)) {
+      result.flaws[path] = fmt::format("has the key {:?} a second time on line {}", key->text, key->line);
+    }
+    return document::lenient_value(top, text);
+  }
+
   void add(const Json& layer, const std::string& origin) {
     merged.merge_patch(layer);
-    const reservation::Settings settings = from_groups(layer);
+    const reservation::Settings settings = from_groups(has_exact_names(layer) ? layer : with_exact_names(layer));
     for (const Group group : kGroups) {
       for (const auto& [key, value] : settings[group]) result.origins[group][key] = origin;
     }
@@ -150,6 +190,8 @@ Configuration read_configuration(const Files& files, const Installation& install
   layers.result.start = read_start_settings(fields, installation);
   const auto max_pods = posix::to_integer(fields.text({"maxPods"}, "max-pods").value_or("")).value_or(0);
   layers.result.values.max_pods = max_pods > 0 ? max_pods : 110;
+  layers.result.values.ignores_eviction =
+      spells_true(flag_value(flags, "experimental-allocatable-ignore-eviction").value_or("false"));
   if (const auto cpus = host::parse_cpu_list(layers.result.start.reserved_cpus)) {
     layers.result.values.reserved_cpus = Millicores{*cpus * 1000};
   }

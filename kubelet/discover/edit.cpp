@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "document/lenient.h"
 #include "document/yaml.h"
 
 namespace tare::kubelet {
@@ -42,9 +43,9 @@ class Editor {
  private:
   static Syntax parse_top(const std::string& text) {
     if (text.find('\0') != std::string::npos) throw UnsafeEdit("it is not UTF-8");
-    auto documents = document::parse_documents(text, "the file");
-    if (documents.empty() || documents[0].syntax.kind != Syntax::Kind::Mapping) throw UnsafeEdit("it is not a mapping");
-    return std::move(documents[0].syntax);
+    Syntax top = document::parse_syntax_leniently(text, "the file");
+    if (top.kind != Syntax::Kind::Mapping) throw UnsafeEdit("it is not a mapping");
+    return top;
   }
 
   [[nodiscard]] std::size_t line_start(std::size_t at) const {
@@ -145,7 +146,7 @@ void patch_group(std::string& text, const std::string& group, const Json& from, 
 
 std::string patch_config(std::string text, const Json& patch) {
   try {
-    const Json before = document::parse_first(text, "the file");
+    const Json before = document::parse_leniently(text, "the file");
     if (!before.is_object()) throw UnsafeEdit("it is not a mapping");
     Json expected = before;
     expected.merge_patch(patch);
@@ -154,7 +155,7 @@ std::string patch_config(std::string text, const Json& patch) {
       const Json& to = document::at(expected, {group});
       if (from != to || before.contains(group) != expected.contains(group)) patch_group(text, group, from, to);
     }
-    if (document::parse_first(text, "the edited file") == expected) return text;
+    if (document::parse_leniently(text, "the edited file") == expected) return text;
   } catch (const std::invalid_argument& error) {
     throw UnsafeEdit(error.what());
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "document/yaml.h"
+#include "document/lenient.h"
 #include "kubelet/discover/configuration.h"
 #include "kubelet/discover/edit.h"
 #include "kubelet/discover/environment_file.h"
@@ -14,7 +14,7 @@ namespace {
 
 Json groups_in(FileChange::Kind kind, const Content& content) {
   if (kind == FileChange::Kind::Environment) return read_flag_groups(content.value_or(""));
-  return document::parse_first(content.value_or(""), "the file");
+  return document::parse_leniently(content.value_or(""), "the file");
 }
 
 // `current`, with each key that the change set, and that nobody has set since, as it was before.

@@ -19,7 +19,9 @@ bool Files::sees(const std::string& path) const {
 
 std::vector<std::string> Files::drop_ins(const std::string& folder) const {
   const std::string real = root_.follow(folder);
-  const auto listed = root_.list(real);
+  auto listed = root_.list(real);
+  const posix::Root& node = listed.empty() ? widest() : root_;  // the agent may not have the folder mounted
+  if (listed.empty()) listed = node.list(real);
   std::set<std::string> names(listed.begin(), listed.end());
   for (const auto& [path, content] : supposed_) {
     if (posix::parent_of(path) == real) names.insert(path.substr(path.rfind('/') + 1));
@@ -27,9 +29,9 @@ std::vector<std::string> Files::drop_ins(const std::string& folder) const {
   std::vector<std::string> found;
   for (const std::string& name : names) {
     const std::string path = real + "/" + name;
-    if (!root_.is_folder(path)) {
+    if (!node.is_folder(path)) {
       if (name.ends_with(".conf")) found.push_back(path);
-    } else if (root_.follow(path) == path) {
+    } else if (node.follow(path) == path) {
       const auto below = drop_ins(path);
       found.insert(found.end(), below.begin(), below.end());
     }

@@ -1,5 +1,7 @@
 #include "kubelet/discover/kubelet_state.h"
 
+#include <algorithm>
+
 #include "host/totals.h"
 #include "posix/file.h"
 
@@ -63,7 +65,22 @@ std::optional<Configuration> read_loaded(Files files, const Installation& instal
   }
 }
 
+void limit_pods_by_cores(Configuration& configuration, const reservation::Machine& machine) {
+  const std::int64_t most = configuration.start.pods_per_core * (machine.capacity.cpu().value / 1000);
+  if (most > 0) configuration.values.max_pods = std::min(configuration.values.max_pods.value_or(most), most);
+}
+
 }  // namespace
+
+std::optional<std::string> read_cgroup_root(const posix::Root& root, const host::Process& process) {
+  try {
+    const Files files(root);
+    const Installation installation = find_installation(files, {}, process);
+    return read_configuration(files, installation, installation.running_flags).start.cgroup_root;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
 
 bool is_written_at_start(const Installation& installation, const std::string& path) {
   if (!installation.process || !installation.process->name.starts_with("k3s")) return false;
@@ -90,10 +107,16 @@ KubeletState read_kubelet_state(const posix::Root& root, const Hints& hints, con
                   : has_same_flags ? state.configured
                                    : read_configuration(files, now, now.running_flags);
 
-  state.original_installation = own.owned.empty() ? now : find_installation(state.original_files, hints, process);
+  const bool edits_flags = std::any_of(own.owned.begin(), own.owned.end(), [](const FileChange& file) {
+    return file.kind == FileChange::Kind::Environment;
+  });
+  state.original_installation = edits_flags ? find_installation(state.original_files, hints, process) : now;
   state.original = own.owned.empty() ? state.configured
                                      : read_configuration(state.original_files, state.original_installation,
                                                           state.original_installation.flags);
+  for (Configuration* each : {&state.configured, &state.running, &state.original})
+    limit_pods_by_cores(*each, state.machine);
+  if (!state.configured.start.isolates_storage) state.machine.capacity[Resource::Storage].reset();
   state.edited = edited_since_start(state);
   return state;
 }

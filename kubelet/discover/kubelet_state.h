@@ -41,6 +41,9 @@ struct KubeletState {
 [[nodiscard]] KubeletState read_kubelet_state(const posix::Root& root, const Hints& hints, const OwnWrites& own,
                                               const std::optional<host::Process>& last_seen = std::nullopt);
 
+/// The cgroupRoot of a running kubelet; absent if its files cannot be read.
+[[nodiscard]] std::optional<std::string> read_cgroup_root(const posix::Root& root, const host::Process& process);
+
 /// k3s writes some drop-ins for the kubelet inside it, at each start and well after its process began.
 [[nodiscard]] bool is_written_at_start(const Installation& installation, const std::string& path);
 

@@ -13,11 +13,6 @@ namespace {
 
 using reservation::Group;
 
-// As Go reads a boolean. A flag with no value is true.
-bool spells_true(std::string_view text) {
-  return text.empty() || text == "1" || text.starts_with('t') || text.starts_with('T');
-}
-
 std::map<std::string, bool> switches(const std::vector<std::string>& pairs) {
   std::map<std::string, bool> found;
   for (const std::string& pair : pairs) {
@@ -139,9 +134,12 @@ StartSettings read_start_settings(const Fields& fields, const Installation& inst
   read_managers(fields, start);
   read_cgroups(fields, start);
   read_named_files(fields, installation, start);
-  start.fail_swap_on = fields.boolean("failSwapOn", "fail-swap-on").value_or(!installation.is_rancher);
+  start.fail_swap_on = fields.boolean("failSwapOn", "fail-swap-on").value_or(!installation.is_rancher());
   start.fail_cgroup_v1 = fields.boolean("failCgroupV1", "fail-cgroupv1");
   start.protect_kernel_defaults = fields.boolean("protectKernelDefaults", "protect-kernel-defaults").value_or(false);
+  start.pods_per_core = posix::to_integer(fields.text({"podsPerCore"}, "pods-per-core").value_or("")).value_or(0);
+  start.isolates_storage =
+      fields.boolean("localStorageCapacityIsolation", "local-storage-capacity-isolation").value_or(true);
   start.unsafe_sysctls = fields.items("allowedUnsafeSysctls", "allowed-unsafe-sysctls");
   start.feature_gates = switches(fields.items("featureGates", "feature-gates"));
   return start;

@@ -39,6 +39,8 @@ struct StartSettings {
   std::string credential_provider_config;
   std::string credential_provider_folder;
 
+  std::int64_t pods_per_core = 0;  ///< 0 for no such limit
+  bool isolates_storage = true;    ///< without it the Node has no ephemeral storage
   std::string static_pod_path;
   std::vector<std::string> unsafe_sysctls;
   std::map<std::string, bool> feature_gates;

@@ -1,158 +1,180 @@
 #include "kubelet/discover/unit.h"
 
-#include <fmt/format.h>
+#include <fnmatch.h>
 
-#include <array>
 #include <map>
 
 #include "kubelet/discover/environment_file.h"
+#include "kubelet/discover/specifiers.h"
+#include "kubelet/discover/unit_files.h"
+#include "kubelet/discover/unit_syntax.h"
+#include "posix/file.h"
 #include "posix/text.h"
 
 namespace tare::kubelet {
 namespace {
 
-// Highest precedence first.
-constexpr std::array kUnitFolders{"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system",
-                                  "/usr/lib/systemd/system", "/lib/systemd/system"};
+// What may stand before a command's program.
+constexpr std::string_view kCommandPrefixes = "-@:+!";
 
-std::vector<std::string> split_words(std::string_view text) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  char quote = '\0';
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quote == '\0' && (c == ' ' || c == '\t' || c == '\n' || c == '\r')) {
-      in_word = false;
+using Variables = std::map<std::string, Word>;
+
+// $NAME alone becomes any number of words; ${NAME} is replaced within one, and $$ is a dollar sign.
+void expand_word(Word word, const Variables& variables, std::vector<Word>& command) {
+  const auto value_of = [&](const std::string& name) { return variables.contains(name) ? variables.at(name) : Word(); };
+  if (word.text.starts_with('$') && !word.text.starts_with("${") && !word.text.starts_with("$$")) {
+    const Word variable = value_of(word.text.substr(1));
+    for (std::string& text : split_words(variable.text, Escapes::Plain)) {
+      command.push_back({std::move(text), variable.source, variable.in_environment_file});
+    }
+    return;
+  }
+  for (auto at = word.text.find('$'); at != std::string::npos; at = word.text.find('$', at)) {
+    const auto close = word.text.find('}', at);
+    if (word.text.compare(at, 2, "${") != 0 || close == std::string::npos) {
+      if (word.text.compare(at, 2, "$$") == 0) word.text.erase(at, 1);
+      ++at;
       continue;
     }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (c == '\\' && at + 1 < text.size()) {
-      words.back() += text[++at];
-    } else if (c == quote || (quote == '\0' && (c == '"' || c == '\''))) {
-      quote = quote == '\0' ? c : '\0';
-    } else {
-      words.back() += c;
-    }
+    const Word variable = value_of(word.text.substr(at + 2, close - at - 2));
+    if (at == 0 && close + 1 == word.text.size()) word = {word.text, variable.source, variable.in_environment_file};
+    word.text.replace(at, close - at + 1, variable.text);
+    at += variable.text.size();
   }
-  return words;
+  command.push_back(std::move(word));
 }
 
-struct Service {
-  Word start;
-  std::map<std::string, Word> variables;
-  std::vector<std::string> environment_files;
-  std::string working_folder = "/";
-  std::map<std::string, std::vector<std::string>> needed;  ///< by directive
+class Service {
+ public:
+  Service(const Files& files, std::string name, UnitReading reading)
+      : files_(files), name_(std::move(name)), reading_(reading) {}
 
-  void read(std::string_view text, const std::string& path) {
-    bool in_service = false;
-    for (const std::string_view line : logical_lines(text)) {
-      if (line.starts_with('[')) in_service = line.starts_with("[Service]");
+  void read(const std::string& path, std::string_view section) {
+    bool in_section = false;
+    for (const std::string_view line : logical_lines(files_.read(path).value_or(""))) {
+      if (line.starts_with('[')) in_section = line.starts_with(section);
       const auto equals = line.find('=');
-      if (!in_service || equals == std::string_view::npos) continue;
-      std::string value(posix::trim(line.substr(equals + 1)));
-      for (auto at = value.find("%%"); at != std::string::npos; at = value.find("%%", at + 1)) value.erase(at, 1);
-      set(posix::trim(line.substr(0, equals)), value, path);
+      if (!in_section || equals == std::string_view::npos) continue;
+      set(posix::trim(line.substr(0, equals)), std::string(posix::trim(line.substr(equals + 1))), path);
     }
+  }
+
+  Unit finish() {
+    Unit unit{.working_folder = working_folder_, .environment_files = environment_files_};
+    Variables variables = std::move(variables_);
+    variables.merge(defaults_);
+    for (const std::string& path : environment_files_) {
+      for (Assignment& each : parse_environment(files_.read(path).value_or(""))) {
+        variables[each.name] = {std::move(each.value), path, true};
+      }
+    }
+    for (const std::string& unset : unset_) {
+      std::erase_if(variables, [&](const auto& each) {
+        return unset == each.first || unset == each.first + "=" + each.second.text;
+      });
+    }
+    for (const auto& [variable, word] : variables) unit.environment[variable] = word.text;
+    for (const auto& [key, each] : needed_) unit.needed.insert(unit.needed.end(), each.begin(), each.end());
+    unit.command = command(variables);
+    return unit;
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> words_of(const std::string& value, bool with_host_name) const {
+    auto words = split_words(value, Escapes::AsInC);
+    for (std::string& word : words) word = expand_specifiers(word, files_.root(), name_, with_host_name);
+    return words;
+  }
+
+  [[nodiscard]] std::string path_in(const std::string& value) const {
+    return expand_specifiers(value.substr(value.starts_with('-') ? 1 : 0), files_.root(), name_, true);
   }
 
   void set(std::string_view key, const std::string& value, const std::string& path) {
-    const std::string optional_path = value.substr(value.starts_with('-') ? 1 : 0);
     note_needed(key, value);
     if (key == "ExecStart") {
-      start = {value, path};
+      start_ = {value, path};
     } else if (key == "WorkingDirectory") {
-      working_folder = optional_path;
+      working_folder_ = value.ends_with('~') ? "/root" : path_in(value);
     } else if (key == "EnvironmentFile") {
-      value.empty() ? environment_files.clear() : environment_files.push_back(optional_path);
-    } else if (key == "Environment") {
+      value.empty() ? environment_files_.clear() : add_environment_files(path_in(value));
+    } else if (key == "Environment" || key == "DefaultEnvironment") {
+      Variables& variables = key == "Environment" ? variables_ : defaults_;
       if (value.empty()) variables.clear();
-      for (const std::string& word : split_words(value)) {
+      for (const std::string& word : words_of(value, reading_.with_host_name)) {
         const auto equals = word.find('=');
         if (equals != std::string::npos) variables[word.substr(0, equals)] = {word.substr(equals + 1), path};
+      }
+    } else if (key == "UnsetEnvironment") {
+      if (value.empty()) unset_.clear();
+      for (std::string& word : words_of(value, true)) unset_.push_back(std::move(word));
+    }
+  }
+
+  void add_environment_files(const std::string& pattern) {
+    if (pattern.find_first_of("*?[") == std::string::npos) return environment_files_.push_back(pattern);
+    const std::string folder = posix::parent_of(pattern);
+    for (const std::string& entry : files_.widest().list(folder)) {
+      std::string path = folder + "/" + entry;
+      if (::fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0) {
+        environment_files_.push_back(std::move(path));
       }
     }
   }
 
-  // A leading "-" makes a path optional, and a specifier is for systemd to expand.
+  // A leading "-" makes a path optional.
   void note_needed(std::string_view key, const std::string& value) {
     const bool is_list = key == "ExecStartPre" || key == "ExecStartPost" || key == "EnvironmentFile";
     if (!is_list && key != "ExecStart" && key != "WorkingDirectory") return;
-    auto& paths = needed[std::string(key)];
+    auto& paths = needed_[std::string(key)];
     if (value.empty() || !is_list) paths.clear();
-    const auto words = split_words(value);
-    const auto slash = words.empty() ? std::string::npos : words[0].find_first_not_of("@:+!");
-    if (slash != std::string::npos && words[0][slash] == '/' && words[0].find_first_of("%*") == std::string::npos) {
+    const auto words = words_of(value, reading_.with_host_name);
+    const auto slash = words.empty() ? std::string::npos : words[0].find_first_not_of(kCommandPrefixes.substr(1));
+    if (slash != std::string::npos && words[0][slash] == '/' && words[0].find_first_of("%*?[") == std::string::npos) {
       paths.push_back(words[0].substr(slash));
     }
   }
 
-  // $NAME alone becomes any number of words; ${NAME} is replaced within one.
-  void expand(const std::string& spelled, std::vector<Word>& command) {
-    if (spelled.starts_with('$') && !spelled.starts_with("${")) {
-      const Word& variable = variables[spelled.substr(1)];
-      for (std::string& text : split_words(variable.text)) {
-        command.push_back({std::move(text), variable.source, variable.in_environment_file});
+  // After "@" the second word is only the process's name, and after ":" variables stay as they are.
+  [[nodiscard]] std::vector<Word> command(const Variables& variables) const {
+    const auto words = words_of(start_.text, reading_.with_host_name);
+    if (words.empty()) return {};
+    const std::string prefixes = words[0].substr(0, words[0].find_first_not_of(kCommandPrefixes));
+    std::vector<Word> command{{words[0].substr(prefixes.size()), start_.source}};
+    for (std::size_t i = prefixes.find('@') == std::string::npos ? 1 : 2; i < words.size(); ++i) {
+      if (prefixes.find(':') == std::string::npos) {
+        expand_word({words[i], start_.source}, variables, command);
+      } else {
+        command.push_back({words[i], start_.source});
       }
-      return;
     }
-    Word word{spelled, start.source};
-    for (auto at = word.text.find("${"); at != std::string::npos; at = word.text.find("${", at)) {
-      const auto close = word.text.find('}', at);
-      if (close == std::string::npos) break;
-      const Word& variable = variables[word.text.substr(at + 2, close - at - 2)];
-      if (at == 0 && close + 1 == word.text.size()) word = {word.text, variable.source, variable.in_environment_file};
-      word.text.replace(at, close - at + 1, variable.text);
-      at += variable.text.size();
-    }
-    command.push_back(std::move(word));
+    return command;
   }
-};
 
-std::vector<std::string> unit_files(const Files& files, const std::string& name) {
-  std::vector<std::string> paths;
-  std::map<std::string, std::string> drop_ins;
-  for (const char* folder : kUnitFolders) {
-    const std::string path = fmt::format("{}/{}", folder, name);
-    if (paths.empty() && files.widest().exists(path)) paths.push_back(path);
-    for (const std::string& entry : files.widest().list(path + ".d")) {
-      if (entry.ends_with(".conf")) drop_ins.emplace(entry, fmt::format("{}.d/{}", path, entry));
-    }
-  }
-  if (paths.empty()) return paths;
-  for (const auto& [entry, path] : drop_ins) paths.push_back(path);
-  return paths;
-}
+  const Files& files_;
+  std::string name_;
+  UnitReading reading_;
+  Word start_;
+  Variables defaults_;
+  Variables variables_;
+  std::vector<std::string> unset_;
+  std::vector<std::string> environment_files_;
+  std::string working_folder_ = "/";
+  std::map<std::string, std::vector<std::string>> needed_;  ///< by directive
+};
 
 }  // namespace
 
-std::vector<std::string> logical_lines(std::string_view text) {
-  std::vector<std::string> lines;
-  bool continued = false;
-  for (const auto raw : posix::split(text, "\n")) {
-    const std::string_view line = posix::trim(raw);
-    if (line.starts_with('#') || line.starts_with(';')) continue;
-    if (!continued) lines.emplace_back();
-    continued = line.ends_with('\\');
-    lines.back().append(line.substr(0, line.size() - (continued ? 1 : 0))).append(" ");
-  }
-  return lines;
-}
-
-std::optional<Unit> read_unit(const Files& files, const std::string& name) {
-  const auto paths = unit_files(files, name);
+std::optional<Unit> read_unit(const Files& files, const std::string& name, UnitReading reading) {
+  auto paths = unit_files(files.widest(), name);
   if (paths.empty()) return std::nullopt;
-  Service service;
-  for (const std::string& path : paths) service.read(files.read(path).value_or(""), path);
-  for (const std::string& path : service.environment_files) {
-    for (Assignment& each : parse_environment(files.read(path).value_or(""))) {
-      service.variables[each.name] = {std::move(each.value), path, true};
-    }
+  Service service(files, name, reading);
+  if (reading.with_defaults) {
+    for (const std::string& path : manager_files(files.widest())) service.read(path, "[Manager]");
   }
-  Unit unit{.working_folder = service.working_folder, .files = paths, .environment_files = service.environment_files};
-  for (const auto& [variable, word] : service.variables) unit.environment[variable] = word.text;
-  for (const auto& [key, each] : service.needed) unit.needed.insert(unit.needed.end(), each.begin(), each.end());
-  for (const std::string& word : split_words(service.start.text)) service.expand(word, unit.command);
+  for (const std::string& path : paths) service.read(path, "[Service]");
+  Unit unit = service.finish();
+  unit.files = std::move(paths);
   return unit;
 }
 

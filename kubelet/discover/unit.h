@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "document/json.h"
 #include "kubelet/discover/files.h"
 
 namespace tare::kubelet {
@@ -17,18 +17,20 @@ struct Word {
 };
 
 struct Unit {
-  std::vector<Word> command;  ///< ExecStart with its variables expanded
+  std::vector<Word> command;  ///< ExecStart with its specifiers and variables expanded
   std::string working_folder = "/";
-  std::map<std::string, std::string> environment;
+  Labels environment;
   std::vector<std::string> files;  ///< the unit file and its drop-ins
   std::vector<std::string> environment_files;
   std::vector<std::string> needed;  ///< the files, folders and programs without which systemd fails the start
 };
 
-/// What systemd would run for the service `name`, from its unit file, drop-ins and environment files.
-[[nodiscard]] std::optional<Unit> read_unit(const Files& files, const std::string& name);
+struct UnitReading {
+  bool with_host_name = true;  ///< without it, %H stays in the command and the environment
+  bool with_defaults = true;   ///< DefaultEnvironment, of systemd's own configuration
+};
 
-/// A unit file's directives and section headings, without its comments and line breaks.
-[[nodiscard]] std::vector<std::string> logical_lines(std::string_view text);
+/// What systemd would run for the service `name`, from its unit file, drop-ins and environment files.
+[[nodiscard]] std::optional<Unit> read_unit(const Files& files, const std::string& name, UnitReading reading = {});
 
 }  // namespace tare::kubelet

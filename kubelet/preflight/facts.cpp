@@ -52,7 +52,7 @@ Facts read_facts(KubeletState kubelet, ClusterView cluster, const std::optional<
     facts.missing_files.push_back(
         {Reason::Unreadable, std::string(error.what()) + ", so a restart cannot be judged; run as root"});
   }
-  const host::Cgroups cgroups(state.root());
+  const host::Cgroups cgroups(state.root(), start.cgroup_root);
   if (const auto pods = cgroups.pods()) facts.pid_limit = cgroups.pid_limit(*pods);
   facts.load = read_load(state, cgroups, facts.next_release);
   facts.host = read_host_conditions(state, cgroups);

@@ -18,31 +18,22 @@ constexpr std::array<std::pair<const char*, std::int64_t>, 6> kKernelDefaults{
      {"kernel.keys.root_maxkeys", 1'000'000},
      {"kernel.keys.root_maxbytes", 25'000'000}}};
 
-// The slice a-b.slice lies in a.slice.
-std::string slice_path(const std::vector<std::string_view>& names) {
-  std::vector<std::string> slices;
-  for (auto last = names.begin(); last != names.end(); ++last) {
-    slices.push_back(fmt::format("{}.slice", fmt::join(names.begin(), last + 1, "-")));
-  }
-  return fmt::format("{}", fmt::join(slices, "/"));
-}
-
 std::string cgroup_root_path(const host::Cgroups& cgroups, const StartSettings& start) {
-  std::string root = start.cgroup_root;
-  if (!runs_under_systemd(cgroups, start)) return fmt::format("{}", fmt::join(posix::split(root, "/"), "/"));
-  std::replace(root.begin(), root.end(), '-', '_');
-  return slice_path(posix::split(root, "/"));
+  if (runs_under_systemd(cgroups, start)) return host::slice_path(start.cgroup_root);
+  return fmt::format("{}", fmt::join(posix::split(start.cgroup_root, "/"), "/"));
 }
 
 std::string next_host_name(const KubeletState& state) {
   const Installation& installation = state.installation;
-  if (!installation.process || installation.is_rancher || flag_value(installation.flags, "hostname-override") > "") {
-    return "";
+  if (!installation.process || installation.is_self_contained()) return "";
+  if (flag_value(installation.flags, "hostname-override") > "") {
+    const std::string next = node_name_for(installation.flags, state.root());
+    return next == installation.node_name ? "" : next;
   }
   // From a container only /etc/hostname shows, and that need not ever have been the live name.
   const bool is_known = state.root().is_own() ||
                         posix::modified_at(state.root().locate("/etc/hostname")) > installation.process->started_at;
-  return is_known ? installation.node_name : "";
+  return is_known ? node_name_for(installation.flags, state.root()) : "";
 }
 
 }  // namespace
@@ -55,19 +46,17 @@ bool runs_under_systemd(const host::Cgroups& cgroups, const StartSettings& start
 std::string reserved_cgroup_path(const host::Cgroups& cgroups, const StartSettings& start, const std::string& name) {
   const auto parts = posix::split(name, "/");
   if (parts.empty() || !runs_under_systemd(cgroups, start)) return fmt::format("{}", fmt::join(parts, "/"));
-  std::string_view last = parts.back();
-  if (last.ends_with(".slice")) last.remove_suffix(6);
-  return slice_path(posix::split(last, "-"));
+  std::string last(parts.back());
+  if (last.ends_with(".slice")) last.resize(last.size() - 6);
+  std::replace(last.begin(), last.end(), '-', '/');  // the slice a-b.slice lies in a.slice
+  return host::slice_path(last);
 }
 
 HostConditions read_host_conditions(const KubeletState& state, const host::Cgroups& cgroups) {
   const posix::Root& root = state.root();
   const StartSettings& start = state.configured.start;
   const auto kernel = [&](const std::string& path) { return posix::read_file(root.kernel_path(path)).value_or(""); };
-  const auto has_v1 = [&](const char* controller) {
-    return !cgroups.is_v2() && posix::is_folder(root.kernel_path(cgroups.location(controller, "")));
-  };
-  HostConditions host{.has_cgroup_v1 = has_v1("memory"),
+  HostConditions host{.has_cgroup_v1 = cgroups.has_v1("memory"),
                       .host_name = next_host_name(state),
                       .has_apparmor = kernel("/sys/module/apparmor/parameters/enabled").starts_with('Y'),
                       .has_nvidia_gpu = posix::exists(root.kernel_path("/proc/driver/nvidia")) ||
@@ -90,9 +79,10 @@ HostConditions read_host_conditions(const KubeletState& state, const host::Cgrou
     if (!path.empty()) host.missing_controllers[path] = cgroups.missing_controllers(path);
   }
   const std::array vital{"cpu", "cpuacct", "cpuset", "memory"};
-  if (std::any_of(vital.begin(), vital.end(), has_v1)) {
-    std::remove_copy_if(vital.begin(), vital.end(), std::back_inserter(host.missing_controllers[""]), has_v1);
-  }
+  std::vector<std::string> unmounted;
+  std::copy_if(vital.begin(), vital.end(), std::back_inserter(unmounted),
+               [&](const char* controller) { return !cgroups.has_v1(controller); });
+  if (unmounted.size() < vital.size()) host.missing_controllers[""] = std::move(unmounted);
   return host;
 }
 

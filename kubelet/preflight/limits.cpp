@@ -52,7 +52,10 @@ Load read_load(const KubeletState& state, const host::Cgroups& cgroups, std::opt
     if (charge.memory || state.installation.process) load.enforced[group] = charge;
   }
   load.node_disk = host::read_disk(state.root(), state.installation.state_folder);
-  load.image_disk = host::read_image_disk(state.root()).value_or(load.node_disk);
+  const std::string& data = state.installation.data_folder;
+  load.image_disk = !data.empty() && state.root().is_folder(data)
+                        ? host::read_disk(state.root(), data)
+                        : host::read_image_disk(state.root()).value_or(load.node_disk);
   const host::Usage all = cgroups.usage("");
   const Resources& capacity = state.machine.capacity;
   const bool counts_huge_pages = release >= Release{37} && start.gate("HugepageAwareEviction", true);

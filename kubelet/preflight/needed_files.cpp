@@ -10,7 +10,7 @@
 #include <memory>
 #include <system_error>
 
-#include "document/yaml.h"
+#include "document/lenient.h"
 #include "k8s/client/config.h"
 #include "posix/file.h"
 
@@ -62,7 +62,7 @@ class NeededFiles {
 
   Findings check() {
     check_service();
-    if (installation_.is_rancher) return findings_;
+    if (installation_.is_self_contained()) return findings_;
     if (installation_.process && files_.sees_all()) {
       constexpr std::string_view kWhat = "the container runtime's socket";
       const std::string& socket = start_.runtime_socket;
@@ -99,10 +99,7 @@ class NeededFiles {
   void check_service() {
     const auto& service = installation_.service;
     if (!service) {
-      if (files_.sees_all() && !installation_.unit.empty() &&
-          !root_.exists("/run/systemd/transient/" + installation_.unit)) {
-        stops("the unit", installation_.unit, "has no unit file");
-      }
+      if (files_.sees_all() && !installation_.unit.empty()) stops("the unit", installation_.unit, "has no unit file");
       return;
     }
     if (service->command.empty()) return stops("the unit", service->files.at(0), "is masked or has no ExecStart");
@@ -181,7 +178,7 @@ class NeededFiles {
     }
     for (const std::string& file : files) {
       try {
-        const Json parsed = document::parse_first(root_.read(file).value_or(""), file);
+        const Json parsed = document::parse_leniently(root_.read(file).value_or(""), file);
         if (document::items_at(parsed, {"providers"}).empty()) stops(kWhat, file, "names no provider");
         for (const Json& provider : document::items_at(parsed, {"providers"})) {
           need_program("a credential provider",

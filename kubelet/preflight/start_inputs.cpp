@@ -4,11 +4,12 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
-#include <cctype>
 #include <system_error>
 
-#include "document/yaml.h"
+#include "document/lenient.h"
 #include "kubelet/discover/environment_file.h"
+#include "kubelet/discover/specifiers.h"
+#include "kubelet/discover/unit_syntax.h"
 #include "posix/file.h"
 #include "posix/text.h"
 
@@ -23,7 +24,7 @@ std::string digest_of(std::string_view text) {
 
 std::string meaning_of_document(const std::string& text) {
   try {
-    return document::to_text(document::parse_first(text, ""));
+    return document::to_text(document::parse_leniently(text, ""));
   } catch (const std::invalid_argument&) {
     return text;
   }
@@ -47,13 +48,6 @@ bool is_set_by_systemd(std::string_view name) {
   constexpr std::array kPrefixes{"SYSTEMD_", "LC_", "MEMORY_PRESSURE_", "WATCHDOG_"};
   return std::count(kNames.begin(), kNames.end(), name) > 0 ||
          std::any_of(kPrefixes.begin(), kPrefixes.end(), [&](const char* each) { return name.starts_with(each); });
-}
-
-// systemd has replaced a specifier such as %H in what the process has.
-bool has_specifier(std::string_view text) {
-  return std::adjacent_find(text.begin(), text.end(), [](char a, char b) {
-           return a == '%' && std::isalpha(static_cast<unsigned char>(b)) != 0;
-         }) != text.end();
 }
 
 class InputReader {
@@ -120,7 +114,7 @@ class InputReader {
       inputs_.files[folder] = {"folder", state_.edited == std::vector{folder} && !may_be_ours};
     }
     for (const std::string& path : installation_.option_files) add(path, meaning_of_document);
-    if (installation_.is_rancher) return;
+    if (installation_.is_self_contained()) return;
     const StartSettings& start = state_.configured.start;
     // After a bootstrap the kubelet writes its kubeconfig itself.
     if (StartInput* kubeconfig = add(installation_.kubeconfig, meaning_of_document)) {
@@ -162,27 +156,18 @@ class InputReader {
   void compare_flags() {
     const bool edits_flags = !assignments_beside_ours().empty();
     inputs_.changed_flags = flag_differences(installation_.running_flags, installation_.flags);
-    std::erase_if(inputs_.changed_flags, [&](const std::string& name) {
-      const auto is_named = [&](reservation::Group group) { return names_of(group).flag == name; };
-      return has_specifier(flag_value(installation_.flags, name).value_or("")) ||
-             (edits_flags && std::any_of(reservation::kGroups.begin(), reservation::kGroups.end(), is_named));
-    });
+    if (edits_flags) std::erase_if(inputs_.changed_flags, is_reservation_flag);
   }
 
   // Says whether the process is known to have exactly the unit's environment.
   bool compare_environment(const Unit& service) {
-    const std::string block = host::process_file(state_.root(), std::to_string(process_.id.pid), "environ");
-    Labels has;
-    for (const auto entry : posix::split(block, {"\0", 1})) {
-      const auto equals = entry.find('=');
-      if (equals != std::string_view::npos) has.emplace(entry.substr(0, equals), entry.substr(equals + 1));
-    }
+    auto has = host::environment_of(state_.root(), process_.id);
     if (has.empty()) return false;
     const auto beside_ours = assignments_beside_ours();
     bool is_same = true;
     for (const auto& variable : service.environment) {
       const auto found = has.extract(variable.first);
-      if ((found && found.mapped() == variable.second) || variable.first == "TARE_POLICY") continue;
+      if ((found && found.mapped() == variable.second) || variable.first.starts_with("TARE_")) continue;
       is_same = false;
       const auto is_it = [&](const Assignment& each) { return each.name == variable.first; };
       if (has_specifier(variable.second) || std::any_of(beside_ours.begin(), beside_ours.end(), is_it)) continue;
@@ -210,7 +195,12 @@ class InputReader {
   void read_program(const Labels& noted) {
     const auto& service = installation_.service;
     std::string path = service && !service->command.empty() ? service->command[0].text : "";
-    if (!installation_.is_direct && !process_.name.starts_with("k3s")) {  // a script, or RKE2, starts the kubelet
+    if (installation_.distribution == Distribution::MicroK8s) {
+      path = process_.arguments.at(0);
+    } else if (installation_.is_self_contained() && process_.name == "kubelet") {
+      add_program(path);  // RKE2 or k0s, which unpacks the kubelet
+      path = process_.arguments.at(0);
+    } else if (!installation_.is_direct && !process_.name.starts_with("k3s")) {  // a script starts the kubelet
       for (const Word& word : service ? service->command : std::vector<Word>()) {
         const std::string name = word.text.substr(word.text.rfind('/') + 1);
         if (name == "sh" || name == "bash" || name == "dash" || name == "env" || !word.text.starts_with('/')) continue;

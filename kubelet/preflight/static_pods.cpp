@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "document/yaml.h"
+#include "document/lenient.h"
 #include "host/cgroups.h"
 
 namespace tare::kubelet {
@@ -62,7 +62,7 @@ void add_unmirrored(BoundPods& pods, const posix::Root& root, const std::string&
   }
   for (const std::string& file : files) {
     try {
-      const Json manifest = document::parse_first(root.read(file).value_or(""), file);
+      const Json manifest = document::parse_leniently(root.read(file).value_or(""), file);
       if (document::at(manifest, {"kind"}) != "Pod") continue;
       BoundPod pod = static_pod(manifest, node);
       const auto mirrors = [&](const BoundPod& other) { return other.name == pod.name && !other.has_finished(); };

@@ -14,7 +14,7 @@ class Host:
 
     def __init__(self, folder, layout):
         self.root = folder / layout
-        shutil.copytree(ROOT / "tests/fixtures/hosts" / layout, self.root)
+        shutil.copytree(ROOT / "tests/fixtures/hosts" / layout, self.root, symlinks=True)
         self.flag = f"--host-root={self.root}"
         self.write("/proc/meminfo", f"MemTotal: {MEMORY // 1024} kB\n")
         self.write("/proc/sys/kernel/pid_max", "4194304\n")

@@ -154,6 +154,16 @@ class Lab:
         self.sh("systemctl daemon-reload; systemctl restart kubelet")
         eventually(self.is_healthy)
 
+    def make_slice(self, name):
+        """A cgroup with every controller, as a kubelet needs of its cgroupRoot."""
+        self.write(f"/etc/systemd/system/{name}", "[Unit]\nDefaultDependencies=no\n[Slice]\nCPUAccounting=yes\n")
+        self.sh(f"""systemctl daemon-reload; systemctl start {name}; cd /sys/fs/cgroup
+                    if [ -f cgroup.controllers ]; then
+                      sed 's/[a-z_]*/+&/g' cgroup.controllers >cgroup.subtree_control; exit
+                    fi
+                    for each in */cgroup.procs; do mkdir -p $(dirname $each)/{name}; done
+                    for each in cpus mems; do cat cpuset/cpuset.$each >cpuset/{name}/cpuset.$each; done""")
+
     def pods_limit(self, controller, v1, v2):
         is_v2 = self.exists("/sys/fs/cgroup/cgroup.controllers")
         folder = "/sys/fs/cgroup" if is_v2 else f"/sys/fs/cgroup/{controller}"

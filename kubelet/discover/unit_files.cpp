@@ -1,0 +1,123 @@
+#include "kubelet/discover/unit_files.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "posix/file.h"
+
+namespace tare::kubelet {
+namespace {
+
+// Highest precedence first. system.control is left out: it holds only limits, which are in force at once.
+constexpr std::array kUnitFolders{
+    "/run/systemd/transient",  "/run/systemd/generator.early", "/etc/systemd/system",
+    "/run/systemd/system",     "/run/systemd/generator",       "/usr/local/lib/systemd/system",
+    "/usr/lib/systemd/system", "/lib/systemd/system",          "/run/systemd/generator.late"};
+
+// 0 if there is no such entry.
+mode_t entry_type(const std::string& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+struct UnitFolder {
+  std::string path;
+  std::string located;
+
+  [[nodiscard]] bool has(const std::string& entry) const { return entry_type(located + "/" + entry) != 0; }
+};
+
+// The agent asks this at every look, and most of what it asks for is absent, so each folder is located only once.
+std::vector<UnitFolder> present_folders(const posix::Root& node) {
+  std::vector<UnitFolder> folders;
+  std::map<std::string, std::string> parents;
+  for (const std::string path : kUnitFolders) {
+    const std::string parent = posix::parent_of(path);
+    if (!parents.contains(parent)) parents[parent] = node.locate(parent);
+    std::string located = parents[parent] + path.substr(parent.size());
+    if (std::any_of(folders.begin(), folders.end(), [&](const auto& each) { return each.located == located; }))
+      continue;
+    const mode_t type = entry_type(located);
+    if (type != 0) folders.push_back({path, type == S_IFLNK ? node.locate(path) : std::move(located)});
+  }
+  return folders;
+}
+
+// a-b@c.service is also made by a-b@.service.
+std::vector<std::string> file_names(const std::string& name) {
+  const auto at = name.find('@');
+  if (at == std::string::npos) return {name};
+  return {name, name.substr(0, at) + "@.service"};
+}
+
+// It also has the drop-ins of a-.service.
+std::vector<std::string> drop_in_folders(const std::string& name) {
+  std::vector<std::string> folders;
+  for (const std::string& each : file_names(name)) folders.push_back(each + ".d");
+  for (auto dash = name.rfind('-', name.find('@')); dash != std::string::npos && dash > 0;
+       dash = name.rfind('-', dash - 1)) {
+    folders.push_back(name.substr(0, dash) + "-.service.d");
+  }
+  return folders;
+}
+
+// By name, and of two with one name the first that was added.
+class DropIns {
+ public:
+  void add(const posix::Root& node, const std::string& folder) {
+    for (const std::string& entry : node.list(folder)) {
+      if (entry.ends_with(".conf") && !entry.starts_with('.')) paths_.emplace(entry, folder + "/" + entry);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> after(const std::string& main) const {
+    std::vector<std::string> paths{main};
+    for (const auto& [entry, path] : paths_) paths.push_back(path);
+    return paths;
+  }
+
+ private:
+  std::map<std::string, std::string> paths_;
+};
+
+std::string find_unit_file(const posix::Root& node, const std::vector<UnitFolder>& folders, const std::string& name) {
+  for (const std::string& file : file_names(name)) {
+    for (const UnitFolder& folder : folders) {
+      const mode_t type = entry_type(folder.located + "/" + file);
+      std::string path = folder.path + "/" + file;
+      if (type == S_IFLNK ? node.exists(path) : type != 0) return path;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<std::string> unit_files(const posix::Root& node, const std::string& name) {
+  const auto folders = present_folders(node);
+  const std::string main = find_unit_file(node, folders, name);
+  if (main.empty()) return {};
+  DropIns drop_ins;
+  for (const auto& entries : {drop_in_folders(name), std::vector<std::string>{"service.d"}}) {
+    for (const UnitFolder& folder : folders) {
+      for (const std::string& entry : entries) {
+        if (folder.has(entry)) drop_ins.add(node, folder.path + "/" + entry);
+      }
+    }
+  }
+  return drop_ins.after(main);
+}
+
+std::vector<std::string> manager_files(const posix::Root& node) {
+  DropIns drop_ins;
+  for (const char* top : {"/etc", "/run", "/usr/local/lib", "/usr/lib"}) {
+    drop_ins.add(node, fmt::format("{}/systemd/system.conf.d", top));
+  }
+  return drop_ins.after("/etc/systemd/system.conf");
+}
+
+}  // namespace tare::kubelet
