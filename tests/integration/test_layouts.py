@@ -1,5 +1,6 @@
 """`tare status`, `apply` and `rollback` on the file trees of each kind of node."""
 
+import email
 import fcntl
 import json
 import os
@@ -10,12 +11,15 @@ import yaml
 
 from harness import objects
 from harness.hosts import Host
-from harness.tools import GI, MI, run, tare, tare_json
+from harness.tools import GI, MI, ROOT, run, tare, tare_json
 
 MAIN = "/var/lib/kubelet/config.yaml"
 WRITTEN = {
     "kubeadm": MAIN,
     "eks": "/etc/kubernetes/kubelet/config.json",
+    "eks-drop-in": "/etc/kubernetes/kubelet/config.json.d/90-tare.conf",
+    "aks-config-file": "/etc/default/kubeletconfig.json",
+    "kind": MAIN,
     "gke": "/home/kubernetes/kubelet-config.yaml",
     "aks": "/etc/default/kubelet",
     "k3s": "/var/lib/rancher/k3s/agent/etc/kubelet.conf.d/90-tare.conf",
@@ -345,3 +349,15 @@ def test_no_values_are_promised_to_a_kubelet_that_cannot_read_its_file(host, lin
     host.append(MAIN, line + "\n")
     assert "without quotes" in refused(host, "--no-restart", "--policy=eks")
     assert tare_json("status", host.flag, "--policy=eks")["state"] == "Blocked"
+
+
+def test_the_bootstrap_examples_join_a_cluster_and_put_the_command_where_the_hook_looks():
+    folder = ROOT / "deploy/bootstrap"
+    part, _ = email.message_from_string((folder / "eks-user-data.mime").read_text()).get_payload()
+    assert part.get_content_type() == "application/node.eks.aws"
+    cluster = yaml.safe_load(part.get_payload())["spec"]["cluster"]
+    assert cluster.keys() == {"name", "apiServerEndpoint", "certificateAuthority", "cidr"}
+    flatcar = yaml.safe_load((folder / "flatcar.bu").read_text())
+    command, defaults = flatcar["storage"]["files"]
+    assert f"TARE_BIN={command['path']}\n" in defaults["contents"]["inline"]
+    assert (folder / "20-tare.conf").read_text().endswith(flatcar["systemd"]["units"][0]["dropins"][0]["contents"])
