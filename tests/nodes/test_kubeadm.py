@@ -1,4 +1,4 @@
-"""A control-plane node that a real `kubeadm init` made, and kubeadm's upgrade phase that rewrites the kubelet's file."""
+"""A control-plane node that a real `kubeadm init` made, and the upgrade phase that rewrites the kubelet's file."""
 
 import pytest
 
