@@ -24,7 +24,6 @@ def helm(lab, observe_only=False, mode=None):
 
 
 def test_an_observer_measures_and_can_change_nothing(lab):
-    helm(lab, observe_only=True)
     helm(lab, observe_only=True, mode="AllNodes")
     lab.wait("reservationpolicy/workers", "Valid")
     lab.wait_for_state("Blocked", "ObserveOnly")
