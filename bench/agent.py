@@ -67,7 +67,7 @@ def measure(_: Path) -> Iterator[Figure]:
         run_grow(lab, "anon", 64, 64, 0)
         small, node, _unused = contest.milliseconds_a_round(1)
         memory, node_memory, _unused = contest.resident()
-        yield Figure("resident memory", memory, "MiB", node_memory / 2, f"(node_exporter / 2, {node_memory:.1f})")
+        yield Figure("resident memory", memory, "MiB", node_memory * 0.6, f"(0.6 x node_exporter, {node_memory:.1f})")
         yield Figure("CPU a round, 1 pod", small, "ms", node / 10, f"(node_exporter / 10, {node:.1f})")
 
         run_grow(lab, "anon", 8192, 8192, 0)

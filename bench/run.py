@@ -12,6 +12,7 @@ import plan
 import recommend
 import replay
 import reporter
+import sizings
 
 BENCHMARKS = {
     "plan": plan.measure,
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "agent": agent.measure,
     "churn": churn.measure,
     "reporter": reporter.measure,
+    "sizings": sizings.measure,
     "recommend": recommend.measure,
     "replay": replay.measure,
     "forecast": forecast.measure,

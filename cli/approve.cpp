@@ -2,6 +2,7 @@
 
 #include "api/report.h"
 #include "api/resource.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "k8s/client/client.h"
@@ -33,7 +34,7 @@ std::string find_approval_problem(k8s::Client& client, const k8s::Node& node, co
 Exit run_approve(const Options& options) {
   if (options.names.empty() == options.selector.empty())
     throw std::invalid_argument("give either node names or -l SELECTOR");
-  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
+  k8s::Client client(cluster_config(options), {});
   // All are looked up first, so that a misspelt name approves nothing.
   std::vector<k8s::Node> nodes;
   for (const std::string& name : options.names) {

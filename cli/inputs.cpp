@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "api/policy.h"
+#include "cli/cluster.h"
 #include "cli/terminal.h"
 #include "host/totals.h"
 #include "posix/file.h"
@@ -125,7 +126,7 @@ NodeAccess::NodeAccess(const Options& options, const kubelet::KubeletState& stat
     : node(options.node_name.empty() ? state.installation.node_name : options.node_name) {
   const k8s::Client::Options patience{.timeout = std::chrono::seconds(5)};
   if (!options.kubeconfig.empty()) {
-    client = std::make_unique<k8s::Client>(k8s::find_config(options.kubeconfig, options.context), patience);
+    client = std::make_unique<k8s::Client>(cluster_config(options), patience);
     return;
   }
   try {

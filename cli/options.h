@@ -31,6 +31,9 @@ struct Options {
   std::string node_name;
   std::string kubeconfig;
   std::string context;
+  std::string as_user;
+  std::string as_uid;
+  std::vector<std::string> as_groups;
 
   bool dry_run = false;
   bool no_restart = false;

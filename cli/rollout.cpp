@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "api/resource.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/rollout_summary.h"
 #include "cli/terminal.h"
@@ -86,7 +87,7 @@ Exit run_rollout(const Options& options) {
   if (action != "status" && options.watch) throw std::invalid_argument("--watch goes only with `tare rollout status`");
   if (action != "status" && options.names.empty())
     throw std::invalid_argument(fmt::format("name the policy to {}; `tare rollout status` lists them", action));
-  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
+  k8s::Client client(cluster_config(options), {});
   Rollouts rollouts = read_rollouts(client, options.names);
   for (const auto& [name, summary] : rollouts)
     action == "status" ? print_rollout(name, summary) : set_paused(client, name, summary, action == "pause");

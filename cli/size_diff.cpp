@@ -5,6 +5,7 @@
 #include "api/report.h"
 #include "api/resource.h"
 #include "api/sizing.h"
+#include "cli/cluster.h"
 #include "cli/diff.h"
 #include "cli/fleet.h"
 #include "cli/terminal.h"
@@ -154,7 +155,7 @@ Exit show_step(const Options& options, const Json& stored, const sizing::Facts& 
 }  // namespace
 
 Exit diff_cluster(const Options& options, const sizing::Spec& spec, const Json& object, std::string namespace_) {
-  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
+  k8s::Client client(cluster_config(options), {});
   if (namespace_.empty()) namespace_ = client.config().namespace_;
   k8s::NamespaceReader reader(client, [](const std::string& message) { tell("warning", "you " + message); });
   sizing::Facts facts = facts_of(spec, {std::bind_front(&k8s::NamespaceReader::get, &reader, namespace_),

@@ -6,6 +6,7 @@
 
 #include "api/accounts.h"
 #include "cli/candidates.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -83,7 +84,7 @@ std::string top_table(const TopView& view, const std::vector<TopLine>& sums) {
 
 Exit run_top(const Options& options) {
   const auto scenario = tries_policies(options) ? std::optional(load_together(options)) : std::nullopt;
-  k8s::Client client(k8s::find_config(options.kubeconfig, options.context), {});
+  k8s::Client client(cluster_config(options), {});
   const LiveFleet live = read_fleet(client, options, scenario.has_value());
   TopView view = scenario ? view_policies(live, *scenario, rivals_in_cluster(client, options)) : view_use(live);
   if (scenario && options.policies.empty()) {

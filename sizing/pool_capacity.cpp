@@ -4,6 +4,8 @@
 
 #include "sizing/affinity.h"
 
+#include "k8s/objects/exclusion.h"
+
 namespace tare::sizing {
 namespace {
 
@@ -24,12 +26,6 @@ bool is_passing(const k8s::Taint& taint) {
 
 constexpr const char* kOsLabel = "kubernetes.io/os";
 
-// Its capacity is a quota, and no machine's.
-bool is_virtual(const k8s::Node& node) {
-  return node.labels.find("type") == "virtual-kubelet" || node.has_taint("virtual-kubelet.io/provider") ||
-         node.labels.find("eks.amazonaws.com/compute-type") == "fargate";
-}
-
 bool selects_os(const Json& fields) {
   bool selects = document::at(fields, {"nodeSelector"}).contains(kOsLabel);
   for (const Json& term : document::items_at(fields, {"affinity", "nodeAffinity", kRequired, "nodeSelectorTerms"})) {
@@ -49,8 +45,10 @@ bool allows(const k8s::NodeConstraints& constraints, const k8s::Node& node) {
 Placement::Placement(const Json& fields) : constraints_(fields), selects_os_(selects_os(fields)) {}
 
 bool Placement::admits(const k8s::Node& node) const {
-  return allows(constraints_, node) && !(excluded_ && allows(*excluded_, node)) && !is_virtual(node) &&
-         (selects_os_ || node.labels.find(kOsLabel) != "windows");
+  const auto exclusion = k8s::exclusion_of(node);
+  const bool is_real = exclusion != k8s::Exclusion::Virtual && exclusion != k8s::Exclusion::Fargate;
+  return allows(constraints_, node) && !(excluded_ && allows(*excluded_, node)) && is_real &&
+         (selects_os_ || exclusion != k8s::Exclusion::Windows);
 }
 
 Placement Placement::less(const Placement& other) const {

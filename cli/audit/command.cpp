@@ -8,6 +8,7 @@
 #include "cli/audit/sources.h"
 #include "cli/audit/table.h"
 #include "cli/candidates.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/fleet.h"
 #include "cli/terminal.h"
@@ -85,7 +86,7 @@ audit::Fleet gather(const Options& options, audit::Question& question) {
   std::optional<k8s::Client> client;
   LiveFleet read;
   if (options.audit.from.empty()) {
-    client.emplace(k8s::find_config(options.kubeconfig, options.context), k8s::Client::Options());
+    client.emplace(cluster_config(options), k8s::Client::Options());
     question.origin = options.context.empty() ? client->config().endpoint.host : options.context;
     read = read_fleet(*client, options, true);
   } else {
@@ -124,6 +125,9 @@ std::string next_command(std::vector<std::string> words, const Options& options)
   if (words[1] != "compare") {
     if (!options.kubeconfig.empty()) words.insert(words.end(), {"--kubeconfig", options.kubeconfig});
     if (!options.context.empty()) words.insert(words.end(), {"--context", options.context});
+    if (!options.as_user.empty()) words.insert(words.end(), {"--as", options.as_user});
+    if (!options.as_uid.empty()) words.insert(words.end(), {"--as-uid", options.as_uid});
+    for (const std::string& group : options.as_groups) words.insert(words.end(), {"--as-group", group});
   }
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("-_./=,:").find(static_cast<char>(c)) != std::string_view::npos;

@@ -85,7 +85,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
     });
   }
   app.footer(
-      "Examples:\n  tare audit\n  tare plan --cpus 112 --memory 448Gi\n  tare apply --dry-run\n\n"
+      "Examples:\n  tare audit\n  tare recommend\n  tare plan --cpus 112 --memory 448Gi\n  tare apply --dry-run\n\n"
       "Exit status: 0 done; 1 failed; 2 bad usage or input; 3 refused as unsafe; 4 tried and rolled back.");
   try {
     app.parse(argc, argv);

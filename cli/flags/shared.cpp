@@ -72,6 +72,11 @@ void add_prometheus(CLI::App& app, Options& o) {
 void add_cluster(CLI::App& app, Options& o, const std::string& otherwise) {
   add_text(app, "--kubeconfig", o.kubeconfig, "FILE", "Default: " + otherwise);
   add_text(app, "--context", o.context, "NAME", "The kubeconfig's context to use");
+  add_text(app, "--as", o.as_user, "USER", "Act as this user");
+  add_text(app, "--as-uid", o.as_uid, "UID", "With this UID");
+  app.add_option("--as-group", o.as_groups, "And in this group; repeatable")
+      ->type_name("GROUP")
+      ->allow_extra_args(false);
 }
 
 }  // namespace tare::cli

@@ -6,6 +6,7 @@
 #include "api/resource.h"
 #include "audit/selector.h"
 #include "cli/audit/sources.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/fleet.h"
 #include "cli/recommend/history.h"
@@ -18,7 +19,7 @@ namespace {
 audit::Fleet read_nodes(const Options& options, audit::RecommendQuestion& question) {
   audit::Fleet fleet;
   if (options.audit.from.empty()) {
-    k8s::Client client(k8s::find_config(options.kubeconfig, options.context), k8s::Client::Options());
+    k8s::Client client(cluster_config(options), k8s::Client::Options());
     LiveFleet live = read_fleet(client, options, true);
     if (live.reports == Listing::Forbidden && options.prometheus.url.empty())
       throw std::runtime_error(
