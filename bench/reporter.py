@@ -23,7 +23,7 @@ IDLE_SECONDS = 130  # longer than any of the reporter's timers
 def full_history() -> list[dict[str, Any]]:
     """14 days, each with three ranges of pod counts: about 6 KB."""
     used = {"cpuMillis": 150, "memoryBytes": GI}
-    days = [f"2026-01-{day:02}" for day in range(1, 15)]
+    days = [objects.stamp(ago=day * 86_400)[:10] for day in range(14)]
     entry = {"seconds": 28_800, "used": used, "kube": used, "peakCpuMillis": 900}
     return [{"date": day, "pods": pods, **entry} for day in days for pods in (8, 16, 32)]
 
@@ -111,10 +111,12 @@ class Trial:
         return time.monotonic() - began
 
     def with_sizings(self) -> float:
-        """Peak memory, from the start until 200 more sizings have been applied."""
+        """Peak memory, from the start until 200 more sizings have been applied, and the history weighed."""
         valds = [add_vald(self.api, index) for index in range(SIZINGS)]
+        self.api.patch(f"{POLICIES}/workers", {"spec": {"adaptive": {"minHistory": "0s"}}})
         reporter = self.start()
         wait_until_sized(valds)
+        eventually(lambda: self.api.get(f"{POLICIES}/workers")["status"]["recommendation"]["rules"], 300, pause=1)
         wait_until_quiet(self.cluster)
         return peak_of(reporter)
 

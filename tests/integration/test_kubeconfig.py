@@ -156,6 +156,12 @@ def test_impersonation_is_sent_whole(cluster, kubeconfig, proxy):
     assert len(seen[0]) == 6 and seen[0] == seen[1]
 
 
+def test_the_flags_for_impersonation_are_kubectls(kubeconfig):
+    for command in commands(kubeconfig()):
+        assert 'User "jane" cannot list' in run(*command, "--as=jane", status=1).stderr
+        run(*command, "--as=jane", "--as-uid=7", "--as-group=b", "--as-group=system:masters")
+
+
 def test_an_oidc_providers_stored_token_is_used(cluster, kubeconfig):
     settings = {"id-token": cluster.token("tare-reporter"), "idp-issuer-url": "https://127.0.0.1:1", "client-id": "x"}
     both(kubeconfig({"auth-provider": {"name": "oidc", "config": settings}}))
