@@ -7,7 +7,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDON
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all install arm64 release test-arm64 test-release \
-	image lab-images package generate demo test lint test-unit test-integration test-e2e test-cgroup2 \
+	image lab-images package generate demo test lint quick-lint test-unit test-integration test-e2e test-cgroup2 \
 	test-nodes test-versions test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
@@ -51,13 +51,18 @@ demo: setup-build setup-lab lab-images
 	$(AS_ROOT) scripts/demo
 
 test: CMAKE_FLAGS += -DTARE_WERROR=ON
-test: lint test-unit test-integration test-e2e
+# The labs leave much of the CPU idle, and clang-tidy takes it.
+test: configure-checked quick-lint test-unit test-integration lab-images
+	nice -n 19 scripts/tidy build/checked $(JOBS) & tidy=$$!; $(E2E); status=$$?; wait $$tidy && exit $$status
 
 configure-checked: setup-build setup-lab setup-test
 	cmake -S . -B build/checked -DTARE_TESTS=ON -DTARE_SANITIZE=ON -DTARE_WERROR=ON -DCMAKE_BUILD_TYPE=None --log-level=WARNING
 
-lint: configure-checked
-	scripts/lint build/checked
+quick-lint: setup-test
+	scripts/lint
+
+lint: configure-checked quick-lint
+	scripts/tidy build/checked $(JOBS)
 
 test-unit: configure-checked
 	cmake --build build/checked -j $(JOBS) --target unit-tests
@@ -67,8 +72,9 @@ test-integration: setup-build setup-lab setup-test package
 	$(PYTEST) tests/integration
 
 # A lab mostly waits, and each file has its own, so two files run at a time.
+E2E = $(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
 test-e2e: setup-build setup-lab setup-test lab-images
-	$(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
+	$(E2E)
 
 test-nodes: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) $(or $(TESTS),tests/nodes)

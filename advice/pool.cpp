@@ -36,6 +36,45 @@ bool is_outlier(const Fit& line, const std::string& node) {
                      [&](const Outlier& each) { return each.node == node; });
 }
 
+struct Contender {
+  int rank;   ///< the highest memory of a range of pod counts, then its CPU and PIDs, then the runner-up for memory
+  int range;  ///< more pods first
+  const Summary* summary;
+};
+
+void add_contenders(const Histories& nodes, const Fit& line, std::map<Date, std::vector<Contender>>& by_day) {
+  std::map<std::pair<Date, int>, std::vector<std::pair<double, const Summary*>>> by_slot;
+  for (const NodeHistory* node : nodes) {
+    if (is_outlier(line, node->name)) continue;
+    for (const Summary& each : node->summaries) {
+      const double below_line = line.at(node->capacity, each.pods) - static_cast<double>(each.used[line.resource]);
+      by_slot[each.slot()].emplace_back(below_line, &each);
+    }
+  }
+  const bool is_memory = line.resource == Resource::Memory;
+  for (auto& [slot, entries] : by_slot) {
+    std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    by_day[slot.first].push_back({is_memory ? 0 : 1, -slot.second, entries[0].second});
+    if (is_memory && entries.size() > 1) by_day[slot.first].push_back({2, -slot.second, entries[1].second});
+  }
+}
+
+std::set<const Summary*> choose_summaries(const Histories& nodes, const Fits& fits) {
+  std::map<Date, std::vector<Contender>> by_day;
+  for (const auto& [r, line] : fits) add_contenders(nodes, line, by_day);
+  std::set<const Summary*> chosen;
+  for (auto& [date, contenders] : by_day) {
+    std::stable_sort(contenders.begin(), contenders.end(), [](const Contender& a, const Contender& b) {
+      return std::tie(a.rank, a.range) < std::tie(b.rank, b.range);
+    });
+    const std::size_t enough = chosen.size() + kKeptADay;
+    for (const Contender& each : contenders) {
+      if (chosen.size() < enough) chosen.insert(each.summary);
+    }
+  }
+  return chosen;
+}
+
 }  // namespace
 
 void Pool::add_node(NodeHistory node, Report report) {
@@ -142,34 +181,7 @@ Fits fit_all(const Histories& nodes) {
 }
 
 std::vector<NodeHistory> to_keep(const Pool& pool, const Fits& fits) {
-  using Entry = std::pair<const NodeHistory*, const Summary*>;
-  // By day: the highest memory of each range of pod counts, then CPU and PIDs, then the runners-up.
-  std::map<Date, std::vector<std::tuple<int, int, Entry>>> candidates;
-  for (const auto& [r, line] : fits) {
-    std::map<std::pair<Date, int>, std::vector<std::pair<double, Entry>>> by_slot;
-    for (const NodeHistory* node : pool.nodes()) {
-      if (is_outlier(line, node->name)) continue;
-      for (const Summary& each : node->summaries)
-        by_slot[each.slot()].push_back(
-            {line.at(node->capacity, each.pods) - static_cast<double>(each.used[r]), {node, &each}});
-    }
-    for (auto& [slot, entries] : by_slot) {
-      std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-      candidates[slot.first].emplace_back(r == Resource::Memory ? 0 : 1, -slot.second, entries[0].second);
-      if (r == Resource::Memory && entries.size() > 1)
-        candidates[slot.first].emplace_back(2, -slot.second, entries[1].second);
-    }
-  }
-  std::set<const Summary*> chosen;
-  for (auto& [date, entries] : candidates) {
-    std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
-      return std::tie(std::get<0>(a), std::get<1>(a)) < std::tie(std::get<0>(b), std::get<1>(b));
-    });
-    const std::size_t enough = chosen.size() + kKeptADay;
-    for (const auto& entry : entries) {
-      if (chosen.size() < enough) chosen.insert(std::get<2>(entry).second);
-    }
-  }
+  const std::set<const Summary*> chosen = choose_summaries(pool.nodes(), fits);
   std::vector<NodeHistory> kept;
   const auto memory = fits.find(Resource::Memory);
   for (const NodeHistory* node : pool.nodes()) {
