@@ -28,9 +28,9 @@ PrometheusHistory::PrometheusHistory(const std::vector<Node>& nodes, Seconds len
 std::string PrometheusHistory::query(Series series) const {
   const Resource r = resource_of(series);
   const Window mean_of{std::max(step_, Seconds(300))};
-  const std::string now = series == Series::Pods         ? pods_query()
-                          : series >= Series::KubeMemory ? services_query(r, mean_of)
-                                                         : daemons_query(r, mean_of);
+  std::string now = series == Series::Pods         ? pods_query()
+                    : series >= Series::KubeMemory ? services_query(r, mean_of)
+                                                   : daemons_query(r, mean_of);
   if (r == Resource::Cpu) return now;
   // The highest since the point before; for pods, also while the daemons give their memory back.
   const Seconds back = series == Series::Pods ? step_ + std::chrono::minutes(10) : step_;

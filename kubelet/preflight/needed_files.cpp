@@ -7,6 +7,8 @@
 #include <sys/un.h>
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 #include <system_error>
 
@@ -31,17 +33,31 @@ std::shared_ptr<Object> parse_pem(const std::string& text, PemReader<Object> rea
   return object;
 }
 
-std::shared_ptr<X509> parse_certificate(const std::string& text) {
-  return parse_pem(text, PEM_read_bio_X509, X509_free);
+// OpenSSL takes a millisecond for a key or a certificate, and the agent checks the same few again and again.
+template <typename Compute>
+auto remembered(const std::string& text, const Compute& compute) {
+  thread_local std::map<std::size_t, decltype(compute())> results;
+  if (results.size() > 16) results.clear();
+  const std::size_t hash = std::hash<std::string>()(text);
+  const auto known = results.find(hash);
+  return known != results.end() ? known->second : results.emplace(hash, compute()).first->second;
 }
 
-Fault pair_fault(const std::string& certificate_text, const std::string& key_text) {
+std::shared_ptr<X509> parse_certificate(const std::string& text) {
+  return remembered(text, [&] { return parse_pem(text, PEM_read_bio_X509, X509_free); });
+}
+
+Fault compare_pair(const std::string& certificate_text, const std::string& key_text) {
   const auto certificate = parse_certificate(certificate_text);
   if (!certificate) return "holds no certificate";
   const auto key = parse_pem(key_text, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   const bool matches = key && X509_check_private_key(certificate.get(), key.get()) == 1;
   ERR_clear_error();
   return matches ? Fault() : "has no private key that matches its certificate";
+}
+
+Fault pair_fault(const std::string& certificate_text, const std::string& key_text) {
+  return remembered(certificate_text + '\0' + key_text, [&] { return compare_pair(certificate_text, key_text); });
 }
 
 bool refuses_connections(const std::string& path) {
