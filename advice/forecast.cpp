@@ -9,8 +9,8 @@ namespace {
 
 // Slopes are taken between points this far apart, which gets over noise.
 constexpr std::size_t kApart = 4;
-// Chance can line one stretch up, but seldom the next few too.
-constexpr int kConfirmations = 3;
+// Chance can line one stretch up, but seldom the next few too. The shortest must also outlast a program's warm-up.
+constexpr int confirmations_of(std::size_t stretch) { return stretch < 2 ? 10 : 3; }
 // Less than this share of the amount over a whole stretch is drift.
 constexpr double kLeastGain = 0.01;
 
@@ -41,9 +41,10 @@ void Forecaster::add(Moment at, Bytes value) {
     samples_ = 0;
     opened_ += (at - opened_) / width * width;
     forecast_.reset();
-    for (const Stretch& stretch : stretches_) {
+    for (std::size_t index = 0; index < kStretches; ++index) {
+      const Stretch& stretch = stretches_[index];
       // A long stretch ends a while ago, so the finest must show that the memory has not been given back since.
-      if (stretch.rising_for >= kConfirmations &&
+      if (stretch.rising_for >= confirmations_of(index) &&
           stretches_[0].points.back().peak >= stretch.points[kPoints - kApart].bytes)
         forecast_ = stretch.latest;
     }
@@ -59,7 +60,7 @@ void Forecaster::push(std::size_t index, Point point) {
     if (points.size() == kPoints) points.erase(points.begin());
     points.push_back(point);
     const auto found = forecast_from(index);
-    rising_for = found ? std::min(rising_for + 1, kConfirmations) : 0;
+    rising_for = found ? std::min(rising_for + 1, confirmations_of(index)) : 0;
     latest = found.value_or(Forecast());
     if (!half) {
       half = point;
@@ -93,7 +94,7 @@ std::optional<Forecast> Forecaster::forecast_from(std::size_t index) const {
   const double latest = slopes.back();
   std::sort(slopes.begin(), slopes.end());
   const double median = (slopes[slopes.size() / 2 - 1] + slopes[slopes.size() / 2]) / 2;
-  // A step leaves some of the slopes flat, and a start-up that has ended leaves the latest so.
+  // A step leaves some of the slopes flat, and a warm-up slows down.
   if (median <= 0 || slopes.front() <= 0 || slopes[1] < median / 4 || latest < median / 2) return std::nullopt;
 
   const double length = (points.back().seconds - points.front().seconds) * kPoints / (kPoints - 1);

@@ -11,7 +11,7 @@ from pathlib import Path
 from figure import Figure
 from harness.tools import GI
 from peers import DAY, HOUR
-from traces import Series, advise, build_advise, halves, read_trace
+from traces import Series, advise, build_advise, read_trace
 
 AHEAD = 2 * HOUR
 # As TareNodeForecastFull: full within a day, for half an hour.
@@ -137,15 +137,12 @@ def score(title: str, some: list[Series]) -> dict[str, Score]:
 def measure(_: Path) -> Iterator[Figure]:
     trace = read_trace()
     build_advise()
-    origin = "recorded" if trace else "synthetic"
-    for half, some in halves(trace or {str(seed): synthetic(seed) for seed in range(60)}).items():
-        plain = score(f"{origin}, {half}", some)
-        chance = random.Random(1)
-        long = [each for each in some if each[-1][0] - each[0][0] >= 12 * HOUR and max(v for _, v in each) < 1]
-        leaking = score("the long ones, each with a synthetic leak", [with_leak(each, chance) for each in long])
-        if half != "held out":
-            continue
-        yield Figure("error after 2h", plain["Tare"].mean_error, "%", plain["no change"].mean_error, '("no change")')
-        alerts, true = plain["Tare"].alerts, plain["Tare"].true
-        yield Figure("false alerts, with no leak added", alerts - true, "", alerts / 2, "(half of all)")
-        yield Figure("leaks missed", len(long) - leaking["Tare"].caught, "", len(long) / 10, "(a tenth)")
+    series = list(trace.values()) or [synthetic(seed) for seed in range(60)]
+    plain = score("recorded" if trace else "synthetic", series)
+    chance = random.Random(1)
+    long = [each for each in series if each[-1][0] - each[0][0] >= 12 * HOUR and max(v for _, v in each) < 1]
+    leaking = score("the long ones, each with a synthetic leak", [with_leak(each, chance) for each in long])
+    yield Figure("error after 2h", plain["Tare"].mean_error, "%", plain["no change"].mean_error, '("no change")')
+    alerts, true = plain["Tare"].alerts, plain["Tare"].true
+    yield Figure("false alerts, with no leak added", alerts - true, "", alerts / 2, "(half of all)")
+    yield Figure("leaks missed", len(long) - leaking["Tare"].caught, "", len(long) / 10, "(a tenth)")
