@@ -34,7 +34,21 @@ void check_amounts(const Json& amounts, std::string_view field) {
   }
 }
 
+void check_history(const Json& history) {
+  for (const Json& entry : document::items_at(history, {})) {
+    if (k8s::parse_time(document::text_at(entry, {"date"}) + "T00:00:00Z") < Time(std::chrono::years(30)))
+      throw std::invalid_argument("status.daemons.history has a date that is not of the form 2026-01-31");
+    for (const char* key : {"pods", "seconds"}) {
+      if (!document::at(entry, {key}).is_number_integer())
+        throw std::invalid_argument(fmt::format("status.daemons.history has a {:?} that is not a whole number", key));
+    }
+    for (const char* key : {"used", "kube"})
+      check_amounts(document::at(entry, {key}), fmt::format("status.daemons.history[].{}", key));
+  }
+}
+
 void check_report(const Json& status) {
+  check_history(document::at(status, {"daemons", "history"}));
   check_time(document::at(status, {"reportedAt"}), "status.reportedAt");
   check_time(document::at(status, {"daemons", "observedSince"}), "status.daemons.observedSince");
   check_amounts(document::at(status, {"daemons", "peak"}), "status.daemons.peak");

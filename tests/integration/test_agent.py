@@ -40,13 +40,21 @@ def agent(cluster, fleet, reporter, daemon, host, proxy):
     return daemon("tare-agent", kubeconfig, host.flag, *QUICK).ready()
 
 
+def pods_on_the_node(api):
+    """Other tests leave some in namespaces that are not theirs."""
+    return len(api.items("/api/v1/pods?fieldSelector=spec.nodeName%3Da"))
+
+
 def status(api):
     return api.get(f"{REPORTS}/a")["status"]
 
 
 def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy, host):
-    # 1Gi with no pod, the prior of 11Mi for each of 110, and a quarter.
-    eventually(lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == pytest.approx(2793 * MI, abs=16 * MI))
+    # 1Gi, the prior of 11Mi for each further pod up to 110, and a quarter.
+    suggested = 1.25 * (GI + 11 * MI * (110 - pods_on_the_node(api)))
+    eventually(
+        lambda: status(api)["daemons"]["suggested"]["memoryBytes"] == pytest.approx(suggested + 8 * MI, abs=16 * MI)
+    )
     report = status(api)
     assert (report["state"], report["reason"], report["capacity"]["memoryBytes"]) == ("Blocked", "NoSystemd", MEMORY)
     metrics = agent.metrics()
@@ -76,8 +84,10 @@ def test_history_goes_on_after_a_restart_and_after_an_upgrade(api, space, agent,
         return eventually(lambda: status(api)["reportedAt"] != stale and status(api)["daemons"])
 
     eventually(lambda: status(api)["daemons"]["history"])
-    for i in range(9):
+    for i in range(8):
         api.create(path(space, "pods"), objects.pod(f"pod-{i}", "a"))
+    host.start_pod(api, space, "last", {"tare.dev/measure": "true"})
+    eventually(lambda: agent.metrics().all("tare_container_memory_bytes"))
     host.set_cgroup("", 3 * GI + 50 * MI)
     eventually(lambda: agent.metrics().one("tare_node_daemons_memory_bytes") == GI + 50 * MI)
     before = status(api)["daemons"]
@@ -85,7 +95,8 @@ def test_history_goes_on_after_a_restart_and_after_an_upgrade(api, space, agent,
     host.set_cgroup("", 3 * GI - 100 * MI)
     after = restart()
     assert after["observedSince"] == before["observedSince"] and after["peak"]["memoryBytes"] == GI + 50 * MI
-    assert (after["history"][-1]["pods"], after["history"][-1]["kube"]["memoryBytes"]) == (9, 100 * MI)
+    latest = after["history"][-1]
+    assert (latest["pods"], latest["kube"]["memoryBytes"]) == (pods_on_the_node(api), 100 * MI)
 
     earlier = {"history": None, "observedSince": objects.stamp(ago=90 * 86400), "peak": {"memoryBytes": 3 * GI}}
     upgraded = restart(earlier)

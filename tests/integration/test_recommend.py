@@ -54,6 +54,10 @@ def test_each_pool_gets_a_rule_with_its_evidence_or_a_clear_refusal(cluster, api
 
     dump = cluster.kubectl("get", "nodes,nodereports", "-o", "json").stdout
     assert pools(tare_json("recommend", "--from=-", input=dump))["web"]["rules"] == web["rules"]
+    for field, slip in {'"date": "20': '"date": "31/', '"pods": 10': '"pods": null'}.items():
+        assert (
+            "status.daemons.history" in tare("recommend", "--from=-", input=dump.replace(field, slip), status=2).stderr
+        )
     audit = tare("audit", flag).stdout
     assert "recommended" in audit and f"tare recommend -l {POOL}=" in audit
 
