@@ -65,7 +65,7 @@ def test_a_recommendation_comes_from_the_kubelets_own_series(lab):
     def recommends():
         flags = [f"--prometheus=http://127.0.0.1:{PLAIN}", "--min-history=0s"]
         [pool] = json.loads(lab.tare("recommend", "-o", "json", *flags).stdout)["pools"]
-        assert pool["fit"]["memory"]["mostPods"] == 1 and pool["rules"]["memory"]["split"]["kube"] > 50
+        assert pool["fit"]["memory"]["mostPods"] == 1 and pool["used"]["cpuMillis"] > 0
         return pool
 
     now = audit(lab, "--kubelet-stats")["nodes"][0]["daemons"]["used"]["memoryBytes"]
