@@ -178,22 +178,22 @@ def test_every_dashboard_query_has_data_in_a_real_prometheus(lab):
 
 def test_a_mapped_file_on_a_hung_fuse_mount_stalls_no_figure(lab):
     lab.sh("mkdir -m 777 /run/behind /run/fuse-mount")
-    server = lab.spawn("bindfs", "-f", "-o", "entry_timeout=0,attr_timeout=0", "/run/behind", "/run/fuse-mount")
-    eventually(lambda: "/run/fuse-mount" in lab.read("/proc/mounts"))
+    lab.sh("bindfs -o entry_timeout=0,attr_timeout=0 /run/behind /run/fuse-mount")
+    server = int(lab.sh("pidof bindfs"))
     pod = grower("on-fuse", "/data/index", "8", "1", "0", "1")
     pod["spec"]["volumes"] = [{"name": "data", "hostPath": {"path": "/run/fuse-mount"}}]
     lab.apply(pod)
     eventually(
         lambda: lab.metrics().one("tare_container_mapped_files_bytes", pod="on-fuse", size="virtual") == 8 * MI, 60
     )
-    lab.sh(f"kill -STOP {server.pid}")
+    lab.sh(f"kill -STOP {server}")
     try:
         until = lab.metrics().one("tare_node_sample_timestamp_seconds") + 7
         eventually(lambda: lab.metrics().one("tare_node_sample_timestamp_seconds") > until, pause=1)
         metrics = lab.metrics()
         assert metrics.all(MEMORY, pod="on-fuse") and not metrics.all("tare_container_mappings_stale")
     finally:
-        lab.sh(f"kill -CONT {server.pid}")
+        lab.sh(f"kill -CONT {server}")
 
 
 def test_a_pods_series_go_with_it_and_the_node_stays_as_it_is(lab):
