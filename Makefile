@@ -51,9 +51,10 @@ demo: setup-build setup-lab lab-images
 	$(AS_ROOT) scripts/demo
 
 test: CMAKE_FLAGS += -DTARE_WERROR=ON
-# The labs leave much of the CPU idle, and clang-tidy takes it.
-test: configure-checked quick-lint test-unit test-integration lab-images
-	nice -n 19 scripts/tidy build/checked $(JOBS) & tidy=$$!; $(E2E); status=$$?; wait $$tidy && exit $$status
+# The integration tests leave a core idle, and clang-tidy takes it.
+test: configure-checked quick-lint test-unit package
+	nice -n 19 scripts/tidy build/checked $(JOBS) & tidy=$$!; $(INTEGRATION); status=$$?; wait $$tidy && exit $$status
+	$(MAKE) test-e2e CMAKE_FLAGS='$(CMAKE_FLAGS)'
 
 configure-checked: setup-build setup-lab setup-test
 	cmake -S . -B build/checked -DTARE_TESTS=ON -DTARE_SANITIZE=ON -DTARE_WERROR=ON -DCMAKE_BUILD_TYPE=None --log-level=WARNING
@@ -68,13 +69,13 @@ test-unit: configure-checked
 	cmake --build build/checked -j $(JOBS) --target unit-tests
 	ctest --test-dir build/checked -j $(JOBS) --output-on-failure --no-tests=error
 
+INTEGRATION = $(PYTEST) tests/integration
 test-integration: setup-build setup-lab setup-test package
-	$(PYTEST) tests/integration
+	$(INTEGRATION)
 
 # A lab mostly waits, and each file has its own, so two files run at a time.
-E2E = $(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
 test-e2e: setup-build setup-lab setup-test lab-images
-	$(E2E)
+	$(AS_ROOT) $(PYTEST) --numprocesses=2 --dist=loadfile tests/e2e
 
 test-nodes: setup-build setup-lab setup-test lab-images
 	$(AS_ROOT) $(PYTEST) $(or $(TESTS),tests/nodes)

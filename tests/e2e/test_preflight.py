@@ -75,6 +75,7 @@ def ordinary_node(lab):
 
 def test_an_ordinary_busy_node_is_changed_with_no_flag(lab):
     probe = {"readinessProbe": {"exec": {"command": ["true"]}, "periodSeconds": 3, "successThreshold": 3}}
+    probe["readinessProbe"]["timeoutSeconds"] = 10
     daemons = objects.workload("DaemonSet", "logs", "logs")
     daemons["spec"]["template"]["spec"]["containers"] = [helper("logs")]
     finishing = helper("main", command=["sh", "-c", "until [ -e /host/finish ]; do sleep .2; done"])

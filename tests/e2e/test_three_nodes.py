@@ -36,11 +36,13 @@ def test_a_canary_goes_alone_and_then_as_many_as_the_budget_allows(lab, cluster)
 
 def test_a_disruption_budget_keeps_nodes_apart_although_the_leader_is_killed(lab, cluster):
     def kill_the_leader():
-        eventually(lambda: "Applying" in cluster.states().values(), 60)
         leader = lab.get("-n", "tare-system", "lease/tare-reporter")["spec"]["holderIdentity"].split("_")[0]
         pod = lab.get("-n", "tare-system", "pod", leader)
+        # On the changing node itself, Tare would rightly take the kill for harm that the restart did.
+        home = pod["spec"]["nodeName"]
+        eventually(lambda: any(state == "Applying" and name != home for name, state in cluster.states().items()), 120)
         container = pod["status"]["containerStatuses"][0]["containerID"].split("//")[1]
-        cluster.nodes[pod["spec"]["nodeName"]].run("ctr", "-n", "k8s.io", "tasks", "kill", "-s", "KILL", container)
+        cluster.nodes[home].run("ctr", "-n", "k8s.io", "tasks", "kill", "-s", "KILL", container)
 
     transitions = lab.get("-n", "tare-system", "lease/tare-reporter")["spec"]["leaseTransitions"]
     attempts = {name: node.report()["attempt"] for name, node in cluster.nodes.items()}
