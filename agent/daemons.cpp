@@ -51,21 +51,22 @@ void NodeMeter::sample_part(const std::string& name, const std::vector<std::stri
   if (!usage.cpu) usage.cpu = cpu;  // on cgroup v1, systemd accounts no CPU for a service unless asked
 }
 
-host::Usage NodeMeter::kube_usage(const NodeSample& sample) const {
-  host::Usage sum;
+NodeMeter::KubeUse NodeMeter::kube_use(const NodeSample& sample) const {
+  KubeUse sum;
   std::set<std::string> counted;  // k3s runs both in one service
   for (const auto& [name, usage] : sample.parts) {
     if (!counted.insert(parts_.at(name).cgroup.value_or(name)).second) continue;
-    if (usage.memory) sum.memory = {.anon = sum.memory.value_or(host::MemoryUse()).anon + usage.memory->working_set()};
     if (usage.cpu) sum.cpu = sum.cpu.value_or(std::chrono::microseconds()) + *usage.cpu;
-    if (usage.tasks) sum.tasks = sum.tasks.value_or(Pids()) + *usage.tasks;
+    if (usage.memory) sum.working_set = sum.working_set + usage.memory->working_set();
+    if (usage.tasks) sum.tasks = sum.tasks + *usage.tasks;
   }
   return sum;
 }
 
 void NodeMeter::note_use(Moment now, NodeSample& sample) {
   constexpr std::size_t kCpuSamples = 5;
-  const auto millicores = [&](const CpuTimes& from, auto which) -> std::optional<std::int64_t> {
+  const auto millicores = [&](auto which) -> std::optional<std::int64_t> {
+    const CpuTimes& from = cpu_.front();
     const auto& then = from.*which;
     const auto& latest = cpu_.back().*which;
     if (!then || !latest || now <= from.at) return std::nullopt;
@@ -73,10 +74,11 @@ void NodeMeter::note_use(Moment now, NodeSample& sample) {
   };
   // It is the difference of two counters that are read one after the other, and a counter must not go back.
   if (sample.daemons.cpu && !cpu_.empty()) sample.daemons.cpu = std::max(sample.daemons.cpu, cpu_.back().daemons);
-  const host::Usage kube = kube_usage(sample);
+  const KubeUse kube = kube_use(sample);
   cpu_.push_back({now, sample.daemons.cpu, kube.cpu});
   if (cpu_.size() > kCpuSamples) cpu_.pop_front();
-  if (cpu_.size() == kCpuSamples) sample.used[Resource::Cpu] = millicores(cpu_.front(), &CpuTimes::daemons);
+  const auto cpu = millicores(&CpuTimes::daemons);
+  if (cpu_.size() == kCpuSamples) sample.used[Resource::Cpu] = cpu;
   if (sample.daemons.memory)
     sample.used[Resource::Memory] = (sample.daemons.memory->working_set() + sample.kernel).value;
   if (sample.daemons.tasks) sample.used[Resource::Pid] = sample.daemons.tasks->value;
@@ -87,11 +89,10 @@ void NodeMeter::note_use(Moment now, NodeSample& sample) {
   record.used = advice::Amounts(sample.used);
   record.peak_cpu = sample.used.cpu();
   // Zero would read as not measured.
-  if (const auto cpu = millicores(cpu_.front(), &CpuTimes::daemons))
-    record.used[Resource::Cpu] = std::max<std::int64_t>(*cpu, 1);
-  record.kube[Resource::Cpu] = millicores(cpu_.front(), &CpuTimes::kube).value_or(0);
-  record.kube[Resource::Memory] = kube.memory.value_or(host::MemoryUse()).anon.value;
-  record.kube[Resource::Pid] = kube.tasks.value_or(Pids()).value;
+  if (cpu) record.used[Resource::Cpu] = std::max<std::int64_t>(*cpu, 1);
+  record.kube[Resource::Cpu] = millicores(&CpuTimes::kube).value_or(0);
+  record.kube[Resource::Memory] = kube.working_set.value;
+  record.kube[Resource::Pid] = kube.tasks.value;
 }
 
 }  // namespace tare::agent

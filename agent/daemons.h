@@ -44,10 +44,17 @@ class NodeMeter {
     std::optional<std::chrono::microseconds> kube;
   };
 
+  /// The kubelet and the runtime together.
+  struct KubeUse {
+    std::optional<std::chrono::microseconds> cpu;
+    Bytes working_set;
+    Pids tasks;
+  };
+
   void read_slow_figures();
   void sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now,
                    NodeSample& sample);
-  [[nodiscard]] host::Usage kube_usage(const NodeSample& sample) const;
+  [[nodiscard]] KubeUse kube_use(const NodeSample& sample) const;
   void note_use(Moment now, NodeSample& sample);
 
   posix::Root root_;

@@ -33,16 +33,14 @@ std::map<std::string, std::vector<std::string_view>> Audit::reasons_by_node() co
 
 Audit make_audit(const Fleet& fleet, Question question) {
   Audit audit{std::move(question), &fleet};
-  std::map<std::string, PoolAudit> pools;
-  for (const Node& node : fleet.nodes) {
-    PoolAudit& pool = pools.try_emplace(node.pool.name, PoolAudit{node.pool}).first->second;
-    if (pool.pool.selector != node.pool.selector) pool.pool.selector.clear();
-    pool.nodes.push_back(&node);
-    const std::vector<Outcome> outcomes = audit.outcomes(node);
-    pool.totals.add(node, outcomes);
-    audit.total.add(node, outcomes);
+  for (PoolNodes& group : group_by_pool(fleet.nodes)) {
+    PoolAudit& pool = audit.pools.emplace_back(PoolAudit{std::move(group)});
+    for (const Node* node : pool.nodes) {
+      const std::vector<Outcome> outcomes = audit.outcomes(*node);
+      pool.totals.add(*node, outcomes);
+      audit.total.add(*node, outcomes);
+    }
   }
-  for (auto& [name, pool] : pools) audit.pools.push_back(std::move(pool));
   std::stable_sort(audit.pools.begin(), audit.pools.end(), [](const PoolAudit& a, const PoolAudit& b) {
     return a.totals.held_back.memory() > b.totals.held_back.memory();
   });

@@ -61,9 +61,7 @@ struct Finding {
   }
 };
 
-struct PoolAudit {
-  Pool pool;
-  std::vector<const Node*> nodes;
+struct PoolAudit : PoolNodes {
   Totals totals;
 };
 

@@ -1,5 +1,7 @@
 #include "audit/pools.h"
 
+#include <map>
+
 namespace tare::audit {
 
 Pool pool_of(const Json& object) {
@@ -29,6 +31,19 @@ Pool pool_by(const Node& node, const std::string& key) {
   }
   const std::string value(node.labels.find(key).value_or(""));
   return value.empty() ? Pool{std::string(kNoPool)} : Pool{value, key + "=" + value};
+}
+
+std::vector<PoolNodes> group_by_pool(const std::vector<Node>& nodes) {
+  std::map<std::string, PoolNodes> by_name;
+  for (const Node& node : nodes) {
+    PoolNodes& group = by_name.try_emplace(node.pool.name, PoolNodes{node.pool}).first->second;
+    if (group.pool.selector != node.pool.selector) group.pool.selector.clear();
+    group.nodes.push_back(&node);
+  }
+  std::vector<PoolNodes> groups;
+  groups.reserve(by_name.size());
+  for (auto& [name, group] : by_name) groups.push_back(std::move(group));
+  return groups;
 }
 
 }  // namespace tare::audit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "audit/node.h"
 #include "k8s/objects/exclusion.h"
@@ -18,5 +19,13 @@ using k8s::Exclusion;
 
 /// The pool that --by puts it in: a label's key, or "policy".
 [[nodiscard]] Pool pool_by(const Node& node, const std::string& key);
+
+struct PoolNodes {
+  Pool pool;  ///< with no selector, if its nodes came into it by different labels
+  std::vector<const Node*> nodes;
+};
+
+/// By name. It points into `nodes`.
+[[nodiscard]] std::vector<PoolNodes> group_by_pool(const std::vector<Node>& nodes);
 
 }  // namespace tare::audit

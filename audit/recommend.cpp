@@ -54,16 +54,10 @@ void try_policy(PoolAdvice& pool) {
 }  // namespace
 
 std::vector<PoolAdvice> recommend_pools(const Fleet& fleet, const RecommendQuestion& question) {
-  std::map<std::string, PoolAdvice> by_name;
-  for (const Node& node : fleet.nodes) {
-    PoolAdvice& pool = by_name.try_emplace(node.pool.name, PoolAdvice{node.pool}).first->second;
-    if (pool.pool.selector != node.pool.selector) pool.pool.selector.clear();
-    pool.nodes.push_back(&node);
-  }
   std::vector<PoolAdvice> pools;
   PolicyWriter writer(fleet, question);
-  for (auto& [name, each] : by_name) {
-    PoolAdvice& pool = pools.emplace_back(std::move(each));
+  for (PoolNodes& group : group_by_pool(fleet.nodes)) {
+    PoolAdvice& pool = pools.emplace_back(PoolAdvice{std::move(group)});
     pool.recommendation = recommend_for(pool, question, fleet.at);
     pool.too_little_history = advice::too_little_history(pool.recommendation, question.min_history);
     if (const std::string missing = describe_missing(pool.recommendation);

@@ -21,9 +21,7 @@ struct RecommendQuestion {
   std::optional<std::map<std::string, advice::NodeHistory>> history;
 };
 
-struct PoolAdvice {
-  Pool pool;
-  std::vector<const Node*> nodes;
+struct PoolAdvice : PoolNodes {
   advice::Recommendation recommendation;
   std::optional<std::string> too_little_history;
 

@@ -52,7 +52,7 @@ class Trial:
 
     def start(self, *flags: str) -> Daemon:
         self.cluster.processes.append(Daemon(self.cluster.folder, "tare-reporter", self.kubeconfig, *flags))
-        return self.cluster.processes[-1].ready()
+        return self.cluster.processes[-1].ready(300)
 
     def counts(self) -> dict[str, int]:
         return self.api.get(f"{POLICIES}/workers")["status"]["nodes"]

@@ -44,11 +44,12 @@ class Reporter {
       : options_(options),
         stop_(stop),
         lease_duration_(read_seconds("--lease-duration", options.lease_duration, Seconds(3))),
-        taint_deadline_(read_seconds("--taint-deadline", options.taint_deadline, Seconds(1))),
         watch_timeout_(read_seconds("--watch-timeout", options.watch_timeout, Seconds(2))),
         client_(k8s::find_config(options.kubeconfig), client_options()),
         sizing_client_(client_.config(), sizing_client_options()),
-        rollouts_(loop_, client_, nodes_, taint_deadline_,
+        rollouts_(loop_, client_, nodes_,
+                  {read_seconds("--taint-deadline", options.taint_deadline, Seconds(1)),
+                   read_seconds("--recommend-interval", options.recommend_interval, Seconds(1))},
                   [this](const std::string& node) { return sizings_.measure(node); }),
         sizings_(loop_, sizing_client_, nodes_, {options.namespaces.empty(), watch_timeout_},
                  [this](const std::string& node) { rollouts_.measure_changed(node); }) {
@@ -56,7 +57,6 @@ class Reporter {
       if (!k8s::is_object_name(namespace_))
         throw std::invalid_argument(fmt::format("--namespace {:?} is not a name", namespace_));
     }
-    rollouts_.set_recommend_interval(read_seconds("--recommend-interval", options.recommend_interval, Seconds(1)));
   }
 
   void run() {
@@ -194,7 +194,6 @@ class Reporter {
   const Options& options_;
   std::stop_token stop_;
   Seconds lease_duration_;
-  Seconds taint_deadline_;
   Seconds watch_timeout_;
   k8s::Loop loop_;
   std::optional<k8s::Elector> elector_;  // before the controllers, so that it outlives their workers

@@ -5,11 +5,16 @@
 namespace tare::cli {
 namespace {
 
+void add_pools(CLI::App& app, Options& o,
+               const std::string& by = "Make pools by this, and not by the platform's own label") {
+  add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
+  add_text(app, "--by", o.group_by, "policy|LABEL", by);
+}
+
 void add_audit(CLI::App& app, Options& o) {
   add_text(app, "--from", o.audit.from, "FILE",
            "Read kubectl get nodes,pods -A -o json, and no cluster; - is standard input");
-  add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
-  add_text(app, "--by", o.group_by, "policy|LABEL", "Make pools by this, and not by the platform's own label");
+  add_pools(app, o);
   add_policies(app, o);
   add_prometheus(app, o);
   app.add_flag("--kubelet-stats", o.audit.kubelet_stats,
@@ -54,8 +59,7 @@ void add_recommend(CLI::App& app, Options& o) {
       ->type_name("N");
   add_text(app, "--from", o.audit.from, "FILE",
            "Read kubectl get nodes,nodereports,pods -A -o json, and no cluster; - is standard input");
-  add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
-  add_text(app, "--by", o.group_by, "policy|LABEL", "Make pools by this, and not by the platform's own label");
+  add_pools(app, o);
   add_prometheus(app, o);
   add_cluster(app, o);
   add_output(app, o, {"table", "json", "policy"});
@@ -113,8 +117,7 @@ std::vector<Command> planning_commands() {
        "  tare top --policy vke\n  tare top --by policy --sort short",
        [](CLI::App& app, Options& o) {
          add_policies(app, o);
-         add_text(app, "-l,--selector", o.selector, "SELECTOR", "Only nodes with these labels");
-         add_text(app, "--by", o.group_by, "policy|LABEL", "Add totals by policy, or by a node label");
+         add_pools(app, o, "Add totals by policy, or by a node label");
          app.add_option("--sort", o.sort, "By this figure for memory")
              ->check(CLI::IsMember({"name", "reserved", "used", "unused", "short", "allocatable", "change"}))
              ->type_name("");

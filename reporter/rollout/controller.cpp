@@ -2,7 +2,6 @@
 
 #include "api/history.h"
 #include "api/progress.h"
-#include "reporter/rollout/histories.h"
 #include "reporter/rollout/node_writes.h"
 #include "reporter/rollout/policy_spec.h"
 #include "reporter/rollout/status.h"
@@ -14,24 +13,22 @@ using Urgency = rollout::Cache::Urgency;
 
 // Counts alone are not worth a write for each of a thousand nodes that report at once.
 constexpr std::chrono::milliseconds kCountsDelay{500};
-// The one name in the queue: a list of NodeReports serves every adaptive policy.
-constexpr const char* kHistories = "the daemons' history";
 
 }  // namespace
 
 // Policies have one worker between them, so each step sees the grants that the one before it stored.
-RolloutController::RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Seconds start_length,
+RolloutController::RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Options options,
                                      Measures measures)
     : client_(client),
       events_(client, "tare-reporter"),
       nodes_(nodes),
-      start_length_(start_length),
+      start_length_(options.start_length),
       measures_(std::move(measures)),
-      cache_(hooks(), start_length),
+      cache_(hooks(), options.start_length),
       policy_queue_(loop, 1, [this](const std::string& name) { return reconcile_policy(name); }),
       node_queue_(loop, 1, [this](const std::string& name) { return reconcile_node(name); }),
       listing_queue_(loop, 1, [this](const std::string& name) { return list_for_budgets(name); }),
-      history_queue_(loop, 1, [this](const std::string&) { return gather_evidence(); }),
+      histories_(loop, client, options.recommend_interval, [this] { return ask_for_evidence(); }),
       drains_(loop, client, cache_) {}
 
 rollout::Cache::Hooks RolloutController::hooks() {
@@ -87,7 +84,7 @@ void RolloutController::policy_changed(const std::string& name, const Json* obje
   }
   if (resource.generation() != generation) {
     evidence.reset();
-    if (adaptive) gather_evidence_soon();
+    if (adaptive) histories_.list_soon();
   }
   const bool is_first_revision = resource.generation() == 1 && applied.is_null();
   cache_.policy_changed(name, std::move(edit), api::read_progress(resource.status()),
@@ -111,12 +108,12 @@ void RolloutController::sweep() {
 }
 
 void RolloutController::set_leading(bool is_leading) {
-  for (WorkQueue* queue : {&policy_queue_, &node_queue_, &listing_queue_, &history_queue_, &drains_.queue()})
+  for (WorkQueue* queue : {&policy_queue_, &node_queue_, &listing_queue_, &histories_.queue(), &drains_.queue()})
     queue->set_running(is_leading);
   for (auto& [name, policy] : policies_) policy.evidence.reset();
   if (!is_leading) return;
   cache_.begin_leading(k8s::now());
-  gather_evidence_soon();
+  histories_.list_soon();
 }
 
 Work RolloutController::reconcile_policy(const std::string& name) {
@@ -197,42 +194,31 @@ Work RolloutController::reconcile_node(const std::string& name) {
   });
 }
 
-// And a few times after that, because new agents take a moment to report.
-void RolloutController::gather_evidence_soon() {
-  history_queue_.add(kHistories, Seconds(1));
-  until_evidence_ = Seconds(20);
-}
-
-Work RolloutController::gather_evidence() {
-  const auto query = std::make_shared<HistoryQuery>();
+Histories::Request RolloutController::ask_for_evidence() {
+  const auto version_of = [](const Policy& policy) {
+    return std::pair(policy.resource.subject().uid, policy.resource.generation());
+  };
+  HistoryQuery query;
   std::map<std::string, std::pair<std::string, std::int64_t>> versions;
   for (const auto& [name, policy] : policies_) {
     if (!policy.adaptive) continue;
-    query->add_policy(name, policy.adaptive->adaptive.headroom_percent,
-                      api::read_pool_history(document::at(policy.resource.status(), {"recommendation", "history"})));
-    versions[name] = {policy.resource.subject().uid, policy.resource.generation()};
+    query.add_policy(name, policy.adaptive->adaptive.headroom_percent,
+                     api::read_pool_history(document::at(policy.resource.status(), {"recommendation", "history"})));
+    versions[name] = version_of(policy);
   }
-  if (query->empty()) return {};
   for (const auto& [name, entry] : nodes_) {
     if (const std::string* policy = cache_.policy_of(name); policy != nullptr && entry.node)
-      query->add_node(*policy, *entry.node);
+      query.add_node(*policy, *entry.node);
   }
-  return on_worker([this, query, versions] {
-    auto found = query->run(client_, k8s::now());
-    return on_loop([this, versions, found = std::move(found)]() mutable {
-      for (auto& [name, evidence] : found) {
-        const auto policy = policies_.find(name);
-        if (policy == policies_.end()) continue;
-        const OwnedStatus& resource = policy->second.resource;
-        if (versions.at(name) != std::pair(resource.subject().uid, resource.generation())) continue;
-        policy->second.evidence = std::make_shared<const advice::Evidence>(std::move(evidence));
-        policy_queue_.add(name);
-      }
-      history_queue_.add(kHistories, std::min(until_evidence_, recommend_interval_));
-      until_evidence_ = std::min(2 * until_evidence_, recommend_interval_);
-      return Work();
-    });
-  });
+  const auto answered = [this, versions, version_of](Histories::Evidence found) {
+    for (auto& [name, evidence] : found) {
+      const auto policy = policies_.find(name);
+      if (policy == policies_.end() || version_of(policy->second) != versions.at(name)) continue;
+      policy->second.evidence = std::make_shared<const advice::Evidence>(std::move(evidence));
+      policy_queue_.add(name);
+    }
+  };
+  return {std::move(query), answered};
 }
 
 Work RolloutController::list_for_budgets(const std::string& node) {

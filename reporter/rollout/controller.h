@@ -8,6 +8,7 @@
 #include "reporter/inventory.h"
 #include "reporter/resource.h"
 #include "reporter/rollout/drains.h"
+#include "reporter/rollout/histories.h"
 #include "reporter/rollout/recommendation.h"
 #include "telemetry/metrics.h"
 
@@ -19,8 +20,12 @@ class RolloutController {
   /// The pods that a node's agent is to measure; absent while that is not known.
   using Measures = std::function<std::optional<std::vector<api::Measure>>(const std::string& node)>;
 
-  /// A node counts as starting for `start_length` after it joined.
-  RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Seconds start_length, Measures measures);
+  struct Options {
+    Seconds start_length;  ///< for which a node counts as starting, after it joined
+    Seconds recommend_interval;
+  };
+
+  RolloutController(k8s::Loop& loop, k8s::Client& client, Inventory& nodes, Options options, Measures measures);
 
   /// `object` is null once it is deleted.
   void policy_changed(const std::string& name, const Json* object);
@@ -31,7 +36,6 @@ class RolloutController {
   /// Reports grow old without any event to say so.
   void sweep();
 
-  void set_recommend_interval(Seconds interval) { recommend_interval_ = interval; }
   void set_leading(bool is_leading);
   void add_metrics(telemetry::Scrape& scrape) const;
 
@@ -51,23 +55,20 @@ class RolloutController {
   void policy_stored(const OwnedStatus& written);
   [[nodiscard]] api::ReportSpec spec_for(const k8s::Node& node, const rollout::NodeStep& step, Time now) const;
   [[nodiscard]] Work reconcile_node(const std::string& name);
-  void gather_evidence_soon();
-  [[nodiscard]] Work gather_evidence();
+  [[nodiscard]] Histories::Request ask_for_evidence();
   [[nodiscard]] Work list_for_budgets(const std::string& node);
 
   k8s::Client& client_;
   k8s::EventRecorder events_;
   Inventory& nodes_;
   Seconds start_length_;
-  Seconds recommend_interval_{};
-  Seconds until_evidence_{};
   Measures measures_;
   std::map<std::string, Policy> policies_;
   rollout::Cache cache_;
   WorkQueue policy_queue_;
   WorkQueue node_queue_;
   WorkQueue listing_queue_;
-  WorkQueue history_queue_;
+  Histories histories_;
   Drains drains_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "advice/adapt.h"
 #include "k8s/client/client.h"
 #include "k8s/objects/node.h"
+#include "reporter/work_queue.h"
 
 namespace tare::reporter {
 
@@ -38,6 +40,37 @@ class HistoryQuery {
 
   std::map<std::string, Policy> policies_;
   std::map<std::string, Member> members_;
+};
+
+/// Runs a HistoryQuery at intervals. One list of NodeReports serves every adaptive policy.
+class Histories {
+ public:
+  using Evidence = std::map<std::string, advice::Evidence>;
+
+  struct Request {
+    HistoryQuery query;
+    std::function<void(Evidence)> answered;  ///< on the loop
+  };
+
+  Histories(k8s::Loop& loop, k8s::Client& client, Seconds interval, std::function<Request()> ask)
+      : client_(client),
+        interval_(interval),
+        ask_(std::move(ask)),
+        queue_(loop, 1, [this](const std::string&) { return list(); }) {}
+
+  WorkQueue& queue() { return queue_; }
+
+  /// And a few times after that, because new agents take a moment to report.
+  void list_soon();
+
+ private:
+  [[nodiscard]] Work list();
+
+  k8s::Client& client_;
+  Seconds interval_;
+  Seconds wait_{};
+  std::function<Request()> ask_;
+  WorkQueue queue_;
 };
 
 }  // namespace tare::reporter

@@ -66,8 +66,8 @@ class Daemon(Process):
         flags = [f"--kubeconfig={kubeconfig}", f"--listen=127.0.0.1:{self.port}", *arguments]
         super().__init__(folder / f"{program}-{self.port}.log", BIN / program, *flags, **options)
 
-    def ready(self):
-        eventually(lambda: fetch(self.port, "/readyz"), 60, pause=0.02)
+    def ready(self, seconds=60):
+        eventually(lambda: fetch(self.port, "/readyz"), seconds, pause=0.02)
         return self
 
     def metrics(self):
