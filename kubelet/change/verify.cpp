@@ -44,23 +44,32 @@ Verifier::Duration Verifier::time_for_statuses() const {
   return pods_.empty() ? Duration() : Duration(2000 + 50 * std::ssize(pods_));
 }
 
+Verifier::Duration Verifier::time_for_probes() const {
+  Duration probes{};
+  for (const ExpectedPod& pod : pods_) probes = std::max<Duration>(probes, pod.probe_time);
+  return probes;
+}
+
 std::optional<std::string> Verifier::doubt_pods(const Observation& seen, Duration elapsed) {
   if (pods_.empty()) return std::nullopt;
   if (!seen.pods) return "the node's pods cannot be read";
   const Survival survival = check_survival(pods_, *seen.pods, seen.containers);
   harmed_ = survival.harmed;
-  if (!survival.unready.empty()) return "not Ready again: " + some_of(survival.unready);
-  if (!well_since_ || elapsed - *well_since_ < time_for_statuses())
+  if (!survival.unready.empty()) {
+    has_seen_unready_ = true;
+    return "not Ready again: " + some_of(survival.unready);
+  }
+  // A busy kubelet is late to make probed pods unready, and until then their Ready is still the old kubelet's word.
+  const Duration more = has_seen_unready_ ? Duration() : std::min<Duration>(time_for_probes(), Seconds(10));
+  if (!well_since_ || elapsed - *well_since_ < time_for_statuses() + more)
     return "the kubelet has not reported on its pods yet";
   return std::nullopt;
 }
 
 Verifier::Duration Verifier::longest() const {
-  Duration probes{};
-  for (const ExpectedPod& pod : pods_) probes = std::max<Duration>(probes, pod.probe_time);
   const Duration timeout =
       direction_ == Direction::Forward ? limits_.timeout : std::max(limits_.timeout, limits_.least_for_rollback);
-  return timeout + time_for_statuses() + std::min<Duration>(probes, std::chrono::minutes(10));
+  return timeout + time_for_statuses() + std::min<Duration>(time_for_probes(), std::chrono::minutes(10));
 }
 
 Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
@@ -74,6 +83,7 @@ Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
     current_ = process;
     since_ = elapsed;
     heard_at_.reset();
+    has_seen_unready_ = false;
   }
   // The old files have proven themselves, so a long wait for new ones must not put off the news of a failure.
   const Duration settle = is_forward ? limits_.settle : std::min(limits_.settle, Limits().settle);

@@ -71,6 +71,7 @@ class Verifier {
   [[nodiscard]] std::optional<std::string> doubt_kubelet(const Observation& seen, Duration elapsed);
   [[nodiscard]] std::optional<std::string> doubt_pods(const Observation& seen, Duration elapsed);
   [[nodiscard]] Duration time_for_statuses() const;
+  [[nodiscard]] Duration time_for_probes() const;
 
   Expectation expected_;
   ExpectedPods pods_;
@@ -82,6 +83,7 @@ class Verifier {
   std::optional<Observation::Instant> first_renewal_;  ///< the Lease as it was once the earlier process had gone
   std::optional<Duration> heard_at_;
   std::optional<Duration> well_since_;
+  bool has_seen_unready_ = false;  ///< a pod, under the present process
   bool is_back_ = false;
   std::string doubt_;
   std::vector<std::string> harmed_;

@@ -56,8 +56,12 @@ TEST(Verifier, GivesPodsTimeToBeReportedAndThenTimeForTheirProbes) {
   web.ready = true;
   EXPECT_EQ(verifier.observe(kubelet_seen(2, 90), seconds(1)), Judgement::Wait);
   EXPECT_EQ(verifier.observe(seen, seconds(20)), Judgement::Wait);
-  EXPECT_EQ(kubelet::Verifier(verifier).observe(seen, seconds(23)), Judgement::Good);
+  EXPECT_EQ(kubelet::Verifier(verifier).observe(seen, seconds(23)), Judgement::Wait);
+  EXPECT_EQ(kubelet::Verifier(verifier).observe(seen, seconds(33)), Judgement::Good);
+  const kubelet::Observation back = seen;
   web.ready = false;
+  EXPECT_EQ(verifier.observe(seen, seconds(21)), Judgement::Wait);
+  EXPECT_EQ(kubelet::Verifier(verifier).observe(back, seconds(23)), Judgement::Good);
   EXPECT_EQ(verifier.observe(seen, seconds(85)), Judgement::Wait);
   EXPECT_EQ(verifier.observe(seen, seconds(95)), Judgement::Bad);
   EXPECT_EQ(verifier.doubt(), "not Ready again: default/web");
