@@ -53,7 +53,8 @@ class Agent {
                      {options.kubelet_config, options.kubelet_config_dir},
                      kubelet::checked({read_span("--timeout", options.timeout), read_span("--settle", options.settle)}),
                      options.observe_only,
-                     stop},
+                     stop,
+                     [this] { return latest_assignment(); }},
                     client_, [this](const NodeView& view) { publish(view); }) {
     if (!k8s::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
     if (window_ < 16 * sample_interval_)
@@ -190,6 +191,13 @@ class Agent {
     view.pods.emplace().reserve(bound_pods_.size());
     for (const auto& [key, pod] : bound_pods_) view.pods->push_back(pod);
     return view;
+  }
+
+  [[nodiscard]] Assignment latest_assignment() {
+    const std::lock_guard lock(mutex_);
+    Assignment latest = assignment_;
+    latest.view.node = node_;
+    return latest;
   }
 
   void reconcile_until_stopped() {

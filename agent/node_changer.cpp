@@ -48,7 +48,28 @@ kubelet::Facts NodeChanger::read_afresh() {
   if (view.node && view.node->uid != assignment_.spec.node_uid)
     throw std::runtime_error("the NodeReport is of an earlier Node");
   if (!view.pods) throw k8s::ApiError(view.error);
+  fresh_node_ = view.node;
   return parts_.reader.read_facts(transaction().journal(), std::move(view), true);
+}
+
+void NodeChanger::check_still_wanted(const kubelet::BoundPods& pods) {
+  using kubelet::Reason;
+  const Assignment latest = parts_.settings.latest();
+  const auto terms = [](const Assignment& each) {
+    const api::Assignment policy = each.policy();
+    return std::tuple(each.spec.grant.value_or(rollout::Grant()).attempt, policy.revision, policy.drain.when,
+                      policy.drain.delete_empty_dir_data);
+  };
+  was_called_off_ = terms(latest) != terms(assignment_);
+  if (was_called_off_)
+    throw kubelet::Refusal(Reason::PodsWouldNotFit, "the rollout was stopped or edited during the drain");
+  const bool is_cordoned = latest.view.node && latest.view.node->cordoned;
+  if (std::exchange(has_seen_cordon_, is_cordoned) && !is_cordoned)
+    throw kubelet::Refusal(Reason::CannotCordon, "someone uncordoned the node during its drain");
+  for (const kubelet::BoundPod& pod : pods) {
+    if (pod.do_not_disrupt && !pod.deleting)
+      throw kubelet::Refusal(Reason::PodsWouldNotFit, pod.name + " was marked not to be disrupted during the drain");
+  }
 }
 
 // The reporter makes the evictions, so that no agent has the right to evict another node's pods.
@@ -76,6 +97,7 @@ void NodeChanger::drain(const kubelet::BoundPods& pods, const Progress& progress
       return pod.has_finished() ||
              std::none_of(pods.begin(), pods.end(), [&](const auto& each) { return each.uid == pod.uid; });
     });
+    check_still_wanted(left);
   }
 }
 
@@ -112,11 +134,10 @@ Outcome NodeChanger::apply(const Candidate& candidate, const std::string& grant,
     if (is_repair) change.result.repairs = repairs;
     // A node under its startup taint has no pods to judge it by, and a repair nothing else to go back to.
     const Seconds min_ready = assignment_.policy().min_ready;
-    const auto& node = assignment_.view.node;
-    if (min_ready > Seconds(0) && !is_repair && !change.unit.empty() && node &&
+    if (min_ready > Seconds(0) && !is_repair && !change.unit.empty() && fresh_node_ &&
         !assignment_.spec.grant.value().outside_budget) {
       change.gate = {Time(), min_ready, grant, transaction().journal().committed.applied.value_or(kubelet::Applied()),
-                     kubelet::troubles_of(*node)};
+                     kubelet::troubles_of(*fresh_node_)};
     }
     return change;
   };

@@ -18,6 +18,7 @@ struct NodeSettings {
   kubelet::Verifier::Limits limits;
   bool observe_only = false;
   std::stop_token stop;
+  std::function<Assignment()> latest;  ///< from the watches, less the Pods; a change can outlast its Assignment
 };
 
 /// Pods that were to be evicted are still there. The node is uncordoned, and unchanged.
@@ -51,6 +52,8 @@ class NodeChanger {
   kubelet::Outcome apply(const Candidate& candidate, const std::string& grant, const std::vector<Time>& repairs,
                          const Progress& progress);
   [[nodiscard]] const std::optional<DrainTimeout>& drain_timeout() const { return drain_timeout_; }
+  /// Its grant was taken back, or its policy edited, during the drain.
+  [[nodiscard]] bool was_called_off() const { return was_called_off_; }
 
   /// Finishes a pending change, or takes one look at a node in its health gate.
   std::optional<kubelet::Outcome> recover();
@@ -62,6 +65,7 @@ class NodeChanger {
   [[nodiscard]] kubelet::Proposal check_under_cordon(const kubelet::Goal& goal, kubelet::Manner manner,
                                                      const Progress& progress);
   void drain(const kubelet::BoundPods& pods, const Progress& progress);
+  void check_still_wanted(const kubelet::BoundPods& pods);
   void look_at_gate();
   void put_back(const kubelet::HealthGate& gate);
 
@@ -69,7 +73,10 @@ class NodeChanger {
   const Assignment& assignment_;
   kubelet::NodeClient node_;
   std::optional<kubelet::Transaction> transaction_;
+  std::optional<kubelet::OwnNode> fresh_node_;
   std::optional<DrainTimeout> drain_timeout_;
+  bool has_seen_cordon_ = false;
+  bool was_called_off_ = false;
 };
 
 }  // namespace tare::agent

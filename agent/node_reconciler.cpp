@@ -56,6 +56,7 @@ NodeView NodeReconciler::reconcile(const Assignment& assignment) {
   const api::ReportSpec& spec = assignment.spec;
   Round round{assignment, {spec.node_uid, std::nullopt, spec.grant, assignment.approval, settings_.observe_only}};
   if (spec.policy) round.facts.revision = spec.policy->revision;
+  round.facts.has_reported_failure = assignment.reported.state == rollout::State::Failed;
   reader_.recall(assignment.loaded_digest);
   load_journal(round);
   if (!round.journal.pending) failure_.reset();
@@ -79,7 +80,11 @@ NodeView NodeReconciler::reconcile(const Assignment& assignment) {
       round.facts.grant.reset();
       round.facts.approval.clear();
     }
-    if (round.changer && round.changer->has_lock()) round.journal = round.changer->transaction().journal();
+    if (!round.changer || !round.changer->has_lock()) continue;
+    round.journal = round.changer->transaction().journal();
+    // One that came during a change must be taken note of before a failure is reported.
+    if (round.journal.failure && !round.facts.has_reported_failure && !round.must_wait)
+      round.facts.approval = settings_.latest().approval;
   }
 }
 
@@ -173,11 +178,11 @@ void NodeReconciler::perform(Round& round, const rollout::AgentStep& step) {
   if (step.action != AgentAction::NoteApproval) return apply(round, step);
   round.changer.value().transaction().amend([&](kubelet::Journal& journal) {
     journal.approval = step.next.approval;
-    journal.failure.reset();
+    if (!step.next.failure) journal.failure.reset();
     journal.committed.held = false;
     journal.committed.repairs.clear();
   });
-  failure_.reset();
+  if (!step.next.failure) failure_.reset();
   drain_timeout_.reset();
   setback_.reset();
 }
@@ -262,6 +267,7 @@ void NodeReconciler::apply(Round& round, const rollout::AgentStep& step) {
   }
   // The change never reached the journal.
   grant_ = grant;
+  if (changer.was_called_off()) return;
   const auto& timeout = changer.drain_timeout();
   const kubelet::Finding why = outcome.refusal ? outcome.refusal->findings()[0]
                                                : kubelet::Finding{kubelet::Reason::CannotCordon, outcome.message};

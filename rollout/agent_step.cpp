@@ -50,6 +50,8 @@ NodeState judge(const AgentMemory& memory, const AgentFacts& facts, Time now) {
   const bool has_failed = failure && failure->revision == facts.revision;
   // Its files may well hold the right values, of this revision or the next, and still the node is broken.
   if (failure && failure->rollback_failed) return failed_state(*failure);
+  if (memory.changing && has_failed && facts.trouble)
+    return node_state(State::Failed, NodeReason::RollbackFailed, failure->message + "; " + facts.trouble->message);
   if (memory.changing) return node_state(State::Applying, NodeReason::Changing, *memory.changing);
   if (facts.trouble) {
     return has_failed ? failed_state(*failure)
@@ -102,7 +104,12 @@ AgentAction choose_action(const AgentFacts& facts, AgentStep& result, Time now) 
   if (memory.changing) {
     if (may_store && !facts.has_tried_recovery) return AgentAction::Recover;
   } else if (may_store && !facts.approval.empty() && facts.approval != memory.approval) {
-    memory = {.attempt = memory.attempt, .approval = facts.approval, .applied = memory.applied};
+    // An approval is no answer to a failure that nobody has heard of.
+    const bool is_news = memory.failure && memory.failure->revision == facts.revision && !facts.has_reported_failure;
+    memory = {.attempt = memory.attempt,
+              .approval = facts.approval,
+              .applied = memory.applied,
+              .failure = is_news ? memory.failure : std::nullopt};
     return AgentAction::NoteApproval;
   } else if (facts.grant && facts.grant->node_uid == facts.node_uid && facts.grant->attempt > memory.attempt) {
     return use_grant(facts, *facts.grant, result, now);

@@ -92,7 +92,8 @@ struct AgentFacts {
   bool can_store = true;            ///< false if the journal cannot be read or written
   bool has_tried_recovery = false;  ///< in this round of steps
   std::optional<Observation> observation;
-  std::optional<Obstacle> trouble;  ///< why there is no observation, if one was tried
+  std::optional<Obstacle> trouble;    ///< why there is no observation, if one was tried
+  bool has_reported_failure = false;  ///< the NodeReport that has the approval says Failed
 };
 
 enum class AgentAction {

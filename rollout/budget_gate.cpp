@@ -21,13 +21,16 @@ bool BudgetGate::count_changing() {
 }
 
 BudgetGate::Answer BudgetGate::judge(const std::string& node) {
-  if (mode_ == BudgetMode::Ignore || (mode_ == BudgetMode::BestEffort && changing_.empty())) return Answer::Yes;
+  if (mode_ == BudgetMode::Ignore) return Answer::Yes;
+  const Disruptions::Listing* listed = disruptions_.listing(node);
+  // A node that goes alone needs no listing, but the next is judged by the one that it has.
+  const bool is_stale = listed != nullptr && now_ - listed->at > kListingLifetime;
+  if (mode_ == BudgetMode::BestEffort && changing_.empty() && !is_stale) return Answer::Yes;
   is_blind_ = !disruptions_.is_synced();
   if (is_blind_) return Answer::NotKnownYet;
   if (!disruptions_.has_budgets()) return Answer::Yes;
   if (!count_changing()) return Answer::NotKnownYet;
 
-  const Disruptions::Listing* listed = disruptions_.listing(node);
   if (listed != nullptr && now_ - listed->at <= patience_) {
     bool fits = true;
     for (const auto& [key, pods] : listed->use) {
@@ -37,7 +40,7 @@ BudgetGate::Answer BudgetGate::judge(const std::string& node) {
       fits = false;
     }
     if (!fits) return Answer::No;
-    if (now_ - listed->at <= kListingLifetime) return Answer::Yes;
+    if (!is_stale) return Answer::Yes;
   }
   to_list_.insert(node);
   return Answer::NotKnownYet;

@@ -12,11 +12,16 @@ namespace {
 // Each grant takes room in the policy's status.
 constexpr std::size_t kMaxGrants = 500;
 
+// A node that is unavailable has taken its place already.
+bool takes_place(const Grant& grant, const Fleet& fleet) {
+  const Member* member = fleet.find(grant.node);
+  return !grant.outside_budget && (member == nullptr || !member->unavailable);
+}
+
 std::int64_t free_places(const Progress& progress, const PolicyState& policy) {
   std::int64_t places = budget(policy.spec.strategy, policy.fleet.size()) - policy.fleet.unavailable();
   for (const Grant& grant : progress.grants) {
-    const Member* member = policy.fleet.find(grant.node);
-    if (!grant.outside_budget && (member == nullptr || !member->unavailable)) --places;
+    if (takes_place(grant, policy.fleet)) --places;
   }
   places = std::min<std::int64_t>(places, static_cast<std::int64_t>(kMaxGrants) - std::ssize(progress.grants));
   return progress.proven ? places : std::min<std::int64_t>(places, progress.grants.empty() ? 1 : 0);
@@ -59,6 +64,26 @@ std::vector<std::string> review_grants(Progress& progress, const Facts& facts, b
     if (!grant.withheld && !record.is_tainted()) changing.push_back(grant.node);
   }
   return changing;
+}
+
+// Other nodes may have become unavailable while a grant was withheld.
+Wait release_withheld(Progress& progress, const PolicyState& policy, BudgetGate& gate, Time now) {
+  std::int64_t places = budget(policy.spec.strategy, policy.fleet.size()) - policy.fleet.unavailable();
+  for (const Grant& grant : progress.grants) {
+    if (!grant.withheld && takes_place(grant, policy.fleet)) --places;
+  }
+  Wait wait;
+  for (Grant& grant : progress.grants) {
+    if (!grant.withheld) continue;
+    const std::int64_t needed = takes_place(grant, policy.fleet) ? 1 : 0;
+    if (places < needed) {
+      wait = out_of_places(policy.fleet);
+    } else if (gate.admit(grant.node) == BudgetGate::Answer::Yes) {
+      release(grant, now);
+      places -= needed;
+    }
+  }
+  return wait;
 }
 
 std::set<std::string> zones_in_use(const Progress& progress, const Facts& facts) {
@@ -121,10 +146,7 @@ Granted give_grants(Progress& progress, const Facts& facts, Time now) {
   if (opening != now && (has_withheld() || !policy.fleet.candidates(false).empty()))
     return {{Reason::OutsideWindow, "the next window opens at " + k8s::format_time(opening)}};
 
-  for (Grant& grant : progress.grants) {
-    if (grant.withheld && gate.admit(grant.node) == BudgetGate::Answer::Yes) release(grant, now);
-  }
-  Wait wait;
+  Wait wait = release_withheld(progress, policy, gate, now);
   if (is_resting) {
     if (policy.fleet.has_candidates()) wait = {Reason::Waiting, "waiting for minReadySeconds"};
   } else if (!has_withheld()) {

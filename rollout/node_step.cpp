@@ -41,7 +41,10 @@ NodeStep step(const NodeFacts& facts, Time now) {
   if (grant == nullptr || !may_deliver(*grant, facts, is_tainted && !result.lift_taint, now)) return result;
   result.grant = *grant;
   const bool is_under_way = facts.report.state == State::Applying && !has_ended(*grant, &facts.node, facts.report);
-  if (is_under_way && facts.grantor->spec.strategy.drain.when != Drain::When::Never) result.evict = facts.report.drain;
+  const bool is_wanted = facts.policy == facts.grantor &&
+                         (grant->revision == facts.grantor->revision.id || grant->revision == facts.report.applied);
+  if (is_under_way && is_wanted && facts.grantor->spec.strategy.drain.when != Drain::When::Never)
+    result.evict = facts.report.drain;
   return result;
 }
 

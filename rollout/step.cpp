@@ -30,7 +30,8 @@ void note_end(Progress& progress, const Grant& grant, const Report& report, cons
   progress.last_ended = now;
   // Not by the reason DrainTimedOut, which the report may have left behind already.
   const bool came_to_nothing = report.state != State::InSync && report.state != State::Failed;
-  if (strategy.drain.when != Drain::When::Never && came_to_nothing && grant.revision == progress.revision.id)
+  if (strategy.drain.when != Drain::When::Never && came_to_nothing && !grant.withheld &&
+      grant.revision == progress.revision.id)
     put_off(progress, grant, report, strategy.drain, now);
 }
 

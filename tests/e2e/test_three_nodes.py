@@ -59,6 +59,7 @@ def test_a_node_that_sickens_within_min_ready_seconds_is_put_back_and_halts_the_
             lambda: [each for each in cluster.nodes.items() if "minReadySeconds" in each[1].report()["message"]], 90
         )
         sick.append(name)
+        lab.tare("approve", name)  # it is no answer to a failure that comes after it
         node.sh("mv /etc/cni/net.d/10-lab.conflist /run")
         eventually(lambda: "2Gi" in node.read(DROP_IN), 90)
         node.sh("mv /run/10-lab.conflist /etc/cni/net.d")
@@ -85,11 +86,28 @@ def test_a_drain_takes_only_what_the_change_needs_and_waits_for_a_disruption_bud
     lab.kubectl("annotate", "node", "lab", "lab-3", "tare.dev/hold=true")
     pods = cluster.pods()
 
-    reserve(lab, "4Gi", drain={"when": "IfNeeded", "timeout": f"{8 * SLOWDOWN}s"})
+    kubelet = node.kubelet_pid()
+    reserve(lab, "4Gi", drain={"when": "IfNeeded"})
     eventually(lambda: "default/large" in lab.tare("rollout", "status").stdout, 60)
+    lab.tare("rollout", "pause", "workers")
+    node.wait_for_state("Pending", "NoLeave")
+    assert not node.is_cordoned() and node.kubelet_pid() == kubelet
+    eventually(lambda: "grants" not in cluster.policy()["status"])
+
+    reserve(lab, "4Gi", paused=False, drain={"when": "IfNeeded", "timeout": f"{8 * SLOWDOWN}s"})
     node.wait_for_state("Blocked", "DrainTimedOut")
     assert not node.is_cordoned() and list(cluster.pods("app=large").values()) == [node.name]
 
+    reserve(lab, "4Gi", drain={"when": "IfNeeded"})
+    eventually(lambda: "900" in lab.kubectl("get", "nodereport", node.name, "-o", "jsonpath={.spec.policy.rollout}"))
+    lab.tare("approve", node.name)
+    eventually(lambda: "draining" in node.report()["message"], 60)
+    lab.kubectl("annotate", "pod", "-l", "app=large", "karpenter.sh/do-not-disrupt=true")
+    node.wait_for_state("Blocked", "PodsWouldNotFit")
+    assert not node.is_cordoned() and node.kubelet_pid() == kubelet
+    eventually(lambda: "grants" not in cluster.policy()["status"])
+
+    lab.kubectl("annotate", "pod", "-l", "app=large", "karpenter.sh/do-not-disrupt-")
     lab.kubectl("delete", "poddisruptionbudget/large")
     lab.tare("approve", node.name)
     node.wait_for_state("InSync")

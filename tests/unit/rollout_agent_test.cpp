@@ -41,6 +41,11 @@ TEST(AgentStep, UsesAGrantOnlyWhenNothingStandsInTheWay) {
       {"a failure, and then trouble",
        [](auto& memory, auto& facts, auto&) { memory.failure = {"r2"}, facts.trouble = {"Unreadable"}; }, ReturnGrant,
        "Failed RolledBack"},
+      {"a failure that cannot be put back",
+       [](auto& memory, auto& facts, auto&) {
+         memory.changing = "", memory.failure = {"r2"}, facts.trouble = {"Unreadable"}, facts.has_tried_recovery = true;
+       },
+       Wait, "Failed RollbackFailed"},
       {"a failed rollback that left the new values",
        [](auto& memory, auto&, auto& seen) {
          memory.failure = {"r2", "", true}, seen.assigned.in_sync = true;
@@ -79,6 +84,15 @@ TEST(AgentStep, UsesAGrantOnlyWhenNothingStandsInTheWay) {
     EXPECT_EQ(step.next.attempt, uses_it_up ? 2 : memory.attempt);
     EXPECT_EQ(step.report.attempt, memory.attempt);
     EXPECT_EQ(step.next.held, memory.held && each.action != NoteApproval);
+  }
+}
+
+TEST(AgentStep, AnApprovalClearsOnlyAFailureThatWasReported) {
+  for (const bool was_reported : {false, true}) {
+    const AgentFacts facts{.revision = "r2", .approval = "1", .has_reported_failure = was_reported};
+    const rollout::AgentStep step = rollout::step({.failure = {{"r2"}}}, facts, kNow);
+    EXPECT_EQ(step.next.approval, "1");
+    EXPECT_EQ(step.next.failure.has_value(), !was_reported);
   }
 }
 

@@ -42,6 +42,7 @@ struct Machine {
   std::optional<Change> change;
   std::int64_t last_used = 0;
   bool is_old = false;  // its agent is from before grants said that they rest on a taint
+  bool has_unreported_failure = false;
   bool observes = false, drifted = false, blocked = false, unreadable = false;
   std::deque<StoredReport> inbox;
   StoredReport seen;
@@ -219,6 +220,7 @@ class Cluster {
     m.journal = change.next;
     if (fault(5)) {
       m.journal.failure = {change.revision, "", chance(4)};
+      m.has_unreported_failure = true;
       m.unreadable = chance(3);
     } else if (policy_.spec.strategy.drain.when != rollout::Drain::When::Never && fault(6)) {
       m.journal.drain_timeout = {change.revision, "", now_ + Seconds(30)};
@@ -238,6 +240,9 @@ class Cluster {
       facts.has_tried_recovery = true;
       if (!fault(2)) end_change(m);
     } else if (step.action == AgentAction::NoteApproval) {
+      const bool is_news =
+          m.has_unreported_failure && m.journal.failure && m.journal.failure->revision == facts.revision;
+      EXPECT_TRUE(step.next.failure || !is_news) << "a failure is reported before an approval clears it";
       m.journal = step.next;
     } else if (step.action == AgentAction::ReturnGrant) {
       m.journal.attempt = step.next.attempt;
@@ -261,6 +266,7 @@ class Cluster {
                               m.observes, !m.unreadable};
     if (m.is_old && facts.grant) facts.grant->outside_budget = false;
     if (m.unreadable) facts.trouble = {"Unreadable"};
+    facts.has_reported_failure = m.seen.status.state == State::Failed;
     rollout::AgentStep step;
     int steps = 0;
     do {
@@ -280,6 +286,7 @@ class Cluster {
     report.approval = stored.approval;
     if (m.approved.contains(stored.approved) || stored.node_uid == m.node.uid) report.approved = stored.approved;
     stored = report;
+    if (report.state == State::Failed) m.has_unreported_failure = false;
     publish_report(m.node.name);
   }
 

@@ -149,6 +149,50 @@ TEST_F(Steps, NodesThatShareABudgetChangeTogetherOnlyWithinIt) {
   EXPECT_EQ(lists_, 4);
 }
 
+TEST_F(Steps, ANodeThatWaitedIsListedAgainBeforeItGoesAlone) {
+  spec_.strategy.max_unavailable = 2;
+  spec_.strategy.budgets = rollout::BudgetMode::BestEffort;
+  set_policy();
+  set_budget(0);
+  for (const char* name : {"web-1", "web-2", "web-3"}) join(name);
+  EXPECT_EQ(granted(), "web-1");
+  reporter_.cache.pods_listed("web-2", {}, now_);
+  now_ += Seconds(60);
+  say("web-1", State::InSync);
+  EXPECT_EQ(granted(), "web-2");
+}
+
+TEST_F(Steps, AGrantIsReleasedAfterAPauseOnlyWithinMaxUnavailable) {
+  set_policy();
+  for (const char* name : {"a", "b"}) join(name);
+  EXPECT_EQ(granted(), "a");
+  k8s::Node other = reporter_.nodes.at("b");
+  other.ready = false;
+  for (const bool paused : {true, false}) {
+    spec_.strategy.paused = paused;
+    set_policy();
+    reporter_.take("b", other, now_);
+    EXPECT_EQ(granted(), "");
+  }
+  EXPECT_THAT(condition(), HasSubstr("NoBudget"));
+  other.ready = true;
+  reporter_.take("b", other, now_);
+  EXPECT_EQ(granted(), "a");
+}
+
+TEST_F(Steps, NoPodIsEvictedForARevisionThatWasReplaced) {
+  spec_.strategy.drain.when = rollout::Drain::When::Always;
+  set_policy();
+  join("a");
+  granted();
+  say("a", State::Applying, {.drain = {{"shop", "web", "uid"}}});
+  EXPECT_EQ(reporter_.cache.step_node("a", now_).evict.size(), 1);
+  spec_.revision = "r2";
+  set_policy();
+  granted();
+  EXPECT_TRUE(reporter_.cache.step_node("a", now_).evict.empty());
+}
+
 TEST_F(Steps, ABudgetHoldsAcrossPolicies) {
   spec_.strategy.budgets = rollout::BudgetMode::BestEffort;
   set_budget(1);
