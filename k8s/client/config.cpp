@@ -116,7 +116,7 @@ Endpoint endpoint_of(const Url& url) { return {url.host, url.port, url.path, url
 
 Endpoint read_endpoint(const Entry& cluster) {
   const std::string server = text_at(cluster.value, {"server"});
-  const auto url = parse_url(server, "https");
+  const auto url = parse_url(server, "http");
   if (!url || !url->scheme.starts_with("http")) {
     throw std::invalid_argument(fmt::format("{}: the server {:?} has no valid host and port", cluster.file, server));
   }
@@ -164,7 +164,8 @@ Endpoint parse_server(std::string_view url) {
 
 Credentials fetch_credentials(const Config& config) {
   Credentials credentials{config.tls, config.token, kRereadAfter};
-  if (!config.token_file.empty()) credentials.token = posix::trim(posix::read_input(config.token_file));
+  if (!config.token_file.empty() && (config.token.empty() || posix::exists(config.token_file)))
+    credentials.token = posix::trim(posix::read_input(config.token_file));
   if (!config.certificate_file.empty()) credentials.tls.certificate = posix::read_input(config.certificate_file);
   if (!config.key_file.empty()) credentials.tls.key = posix::read_input(config.key_file);
   const bool has_any = !credentials.token.empty() || !config.username.empty() || !credentials.tls.certificate.empty();

@@ -12,7 +12,13 @@ namespace tare::k8s {
 
 std::optional<Url> parse_url(std::string_view text, std::string_view default_scheme) {
   const bool has_scheme = text.find("://") != std::string_view::npos;
-  const std::string whole = has_scheme ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
+  std::string whole = has_scheme ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
+  // As in Go, the login ends at the last "@" before the path, and may hold others.
+  const auto login = whole.find("://") + 3;
+  const auto last = whole.rfind('@', whole.find_first_of("/?#", login));
+  for (auto i = last; last != std::string::npos && i > login; --i) {
+    if (whole[i - 1] == '@') whole.replace(i - 1, 1, "%40");
+  }
   const auto parsed = boost::urls::parse_uri(whole);
   if (!parsed) return std::nullopt;
   Url url{.scheme = boost::urls::url(*parsed).normalize_scheme().scheme(),

@@ -101,6 +101,15 @@ def test_proxy_url_is_followed_with_its_login(scheme, cluster, kubeconfig, serve
     daemon("tare-reporter", through("me:se.cret@", "127.0.0.1")).ready()
 
 
+def test_a_proxys_login_may_hold_an_at_sign(kubeconfig, serve):
+    port = serve("microsocks", "-i", "127.0.0.1", "-p", "{port}", "-u", "me@corp", "-P", "p@ss")
+    both(kubeconfig(**{"proxy-url": f"socks5://me@corp:p@ss@127.0.0.1:{port}"}))
+
+
+def test_a_token_stands_in_for_its_missing_file(cluster, kubeconfig, tmp_path):
+    both(kubeconfig({"token": cluster.api.token, "tokenFile": str(tmp_path / "missing")}))
+
+
 def test_proxy_variables_are_followed(cluster, kubeconfig, serve, named):
     config = kubeconfig(server=f"https://{NAME}:{cluster.port}", **{"tls-server-name": "127.0.0.1"})
     opened, closed = f"127.0.0.1:{tinyproxy(serve)}", f"http://127.0.0.1:{free_port()}"
@@ -118,6 +127,7 @@ def test_a_server_without_tls_is_reached_and_gets_no_credentials(cluster, kubeco
     # The token would be refused if it were sent.
     config = kubeconfig({"token": "wrong"}, server=f"http://{NAME}:{port}")
     both(config, within=named)
+    both(kubeconfig({"token": "wrong"}, server=f"127.0.0.1:{port}"))
     proxy = f"127.0.0.1:{tinyproxy(serve, 'BasicAuth me secret')}"
     both(config, within=named, HTTP_PROXY=f"http://me:secret@{proxy}")
     both(config, status=1, within=named, HTTP_PROXY=proxy)
