@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/resource.h"
 #include "api/sizing.h"
 #include "cli/commands.h"
@@ -43,6 +45,11 @@ sizing::Situation situation_of(const sizing::Group& group, const Nodes& nodes, c
   for (std::size_t i = 0; nodes && i < nodes->size(); ++i) {
     if (placement.admits((*nodes)[i])) situation.pool_capacity.count(sizing::class_of((*nodes)[i], {}, {}), 1);
   }
+  if (nodes && target.workload && situation.pool_capacity.classes.empty()) {
+    const sizing::Placement pool = sizing::placement_of_pool(group, *target.workload);
+    situation.pool_has_nodes =
+        std::any_of(nodes->begin(), nodes->end(), [&](const auto& node) { return pool.admits(node); });
+  }
   situation.machines = group.pool.machines.value_or(situation.pool_capacity.smallest(false));
   return situation;
 }
@@ -60,15 +67,20 @@ std::vector<std::string> size_row(const sizing::Group& group, const Json& fields
   return {group.role, group.name, group.pool.name, replicas, amounts("requests"), amounts("limits")};
 }
 
-Json helm_values(const sizing::Group& group, const Json& fields) {
+Json helm_values(const sizing::Group& group, Json fields, const std::optional<sizing::Workload>& workload) {
   if (group.values_path.empty() || group.shares_role) {
     throw std::invalid_argument(
         fmt::format("the role {} needs a valuesPath, and only one group, for -o helm-values", group.role));
   }
+  // A range would turn the chart's own HPA on, beside the user's autoscaler.
+  if (workload && (!workload->scaled_by.empty() || workload->autoscaler != group.target.name))
+    fields.erase("autoscaling");
   return sizing::to_values(group, fields, sizing::Renderer::Chart);
 }
 
-Exit print_size_plans(const Options& options, const sizing::Spec& spec, std::vector<sizing::GroupPlan> plans) {
+Exit print_size_plans(const Options& options, const sizing::Spec& spec,
+                      const std::vector<sizing::Situation>& situations) {
+  std::vector<sizing::GroupPlan> plans = sizing::make_plans(spec, situations);
   Json result{{"roles", Json::object()}, {"warnings", Json::array()}};
   Json values = Json::object();
   std::vector<std::vector<std::string>> rows{{"ROLE", "GROUP", "POOL", "REPLICAS", "REQUESTS", "LIMITS"}};
@@ -82,7 +94,7 @@ Exit print_size_plans(const Options& options, const sizing::Spec& spec, std::vec
       result["warnings"].push_back(sizing::write_finding(warning));
       tell("warning", fmt::format("{}: {}", name_of(warning.reason), warning.message));
     }
-    if (options.output == "helm-values") values.merge_patch(helm_values(group, plan.fields));
+    if (options.output == "helm-values") values.merge_patch(helm_values(group, plan.fields, situations[i].workload));
     // Values go straight into a release, so a plan that the reporter would not apply gives none.
     if (options.output == "helm-values" && plan.obstacle) status = Exit::Refused;
     if (document::at(plan.fields, {"affinity"}).empty()) plan.fields.erase("affinity");
@@ -127,7 +139,7 @@ Exit run_size(const Options& options) {
   std::vector<sizing::Situation> situations;
   for (std::size_t i = 0; i < targets.size(); ++i)
     situations.push_back(situation_of(spec.groups[i], nodes, targets[i]));
-  return print_size_plans(options, spec, sizing::make_plans(spec, situations));
+  return print_size_plans(options, spec, situations);
 }
 
 }  // namespace tare::cli

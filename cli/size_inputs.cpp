@@ -107,6 +107,7 @@ void check_workload(const Field& spec) {
   static_cast<void>(k8s::read_selector(spec.required("selector")));
   const Field pod = spec.required("template").required("spec");
   check_containers(pod.required("containers"));
+  check_containers(pod["initContainers"]);
   static_cast<void>(k8s::read_labels(pod["nodeSelector"]));
   static_cast<void>(api::read_tolerations(pod["tolerations"]));
   static_cast<void>(api::read_affinity(pod["affinity"]));

@@ -13,17 +13,6 @@ namespace {
 using document::at;
 using document::integer_at;
 
-Json differences(const Group& group, const GroupPlan& plan, const Workload& workload) {
-  Json changes = Json::object();
-  if (plan.fields.is_null()) return changes;
-  for (const auto& [field, planned] : plan.fields.get_ref<const Json::object_t&>()) {
-    const Json& current = at(workload.fields, {field});
-    const Json wanted = field == "resources" ? merged_resources(group, current, planned) : planned;
-    if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
-  }
-  return changes;
-}
-
 // Takes out the changes that would replace the pods, and names them.
 std::vector<std::string> drop_restarts(Json& changes) {
   std::vector<std::string> dropped;
@@ -56,7 +45,7 @@ class Decider {
         current_(workload_.fields) {}
 
   Decision decide() {
-    decision_.differing = differences(group_, plan_, workload_);
+    decision_.differing = differences(group_, plan_.fields, workload_);
     if (plan_.obstacle) return decision_;
     decision_.changes = decision_.differing;
     if (group_.method == Method::NodeShare && !workload_.is_daemon_set && !group_.pool.machines &&
@@ -68,6 +57,7 @@ class Decider {
     yield_to_autoscalers();
     keep_memory_above_use();
     hold_above_limit();
+    hold_outside_limit_range();
     hold_template();
     hold_after_upgrade();
     hold_replicas();
@@ -127,8 +117,8 @@ class Decider {
     }
     hold(Reason::BelowMeasuredUse, fmt::format("its memory stays as it is, because a pod uses more than the planned {}",
                                                reservation::describe(*planned)));
-    GroupPlan kept{Json{{"resources", at(plan_.fields, {"resources"})}}};
-    for (Json& side : kept.fields["resources"]) side.erase("memory");
+    Json kept{{"resources", at(plan_.fields, {"resources"})}};
+    for (Json& side : kept["resources"]) side.erase("memory");
     decision_.changes.erase("resources");
     decision_.changes.update(differences(group_, kept, workload_));
   }
@@ -144,6 +134,37 @@ class Decider {
                        reservation::describe_amount(resource, limits.of(resource))));
       decision_.changes.erase("resources");
     }
+  }
+
+  // The template would be accepted, and then each new pod refused.
+  void hold_outside_limit_range() {
+    const Resources requests = k8s::read_resource_list(at(decision_.changes, {"resources", "requests"}));
+    const Resources limits = k8s::read_resource_list(at(decision_.changes, {"resources", "limits"}));
+    for (const Resource resource : kResources) {
+      const auto most = limits[resource] ? workload_.greatest_limits[resource] : workload_.default_limits[resource];
+      const std::int64_t amount = limits[resource].value_or(requests.of(resource));
+      if (!most || amount <= *most) continue;
+      hold(Reason::AboveLimit,
+           fmt::format("its {} {} would be {}, above the {} that a LimitRange {}; change the LimitRange or the sizing",
+                       names_of(resource).kubelet, limits[resource] ? "limit" : "request",
+                       reservation::describe_amount(resource, amount), reservation::describe_amount(resource, *most),
+                       limits[resource] ? "allows" : "sets as its limit"));
+      decision_.changes.erase("resources");
+    }
+  }
+
+  [[nodiscard]] bool stays_placed() const {
+    return std::none_of(kPlacementFields.begin(), kPlacementFields.end(),
+                        [&](const char* field) { return decision_.changes.contains(field); });
+  }
+
+  // Why new pods might not be placed as planned; empty if they would.
+  [[nodiscard]] std::string misplacement() const {
+    if (situation_.keeps_old_template && (situation_.has_old_pods || changes_template(decision_.changes)))
+      return "new pods would get the old template; resume it, or lower its partition";
+    if (!stays_placed() || situation_.nodes_outside == 0) return "";
+    return fmt::format("with the placement that the pods have now, new ones could land on {} {} outside the pool {}",
+                       situation_.nodes_outside, situation_.nodes_outside == 1 ? "node" : "nodes", group_.pool.name);
   }
 
   void hold_after_upgrade() {
@@ -177,8 +198,6 @@ class Decider {
       return at(decision_.changes.contains(field) ? decision_.changes : current_, {field});
     };
     const Resources requests = pod_requests(workload_, after("resources"));
-    const bool stays_placed = std::none_of(kPlacementFields.begin(), kPlacementFields.end(),
-                                           [&](const char* field) { return decision_.changes.contains(field); });
     if (to < from && !group_.allow_scale_down) {
       hold(Reason::ScaleDownNotAllowed,
            fmt::format("going from {} to {} replicas would lose what the last ones hold; set allowScaleDown once that "
@@ -191,15 +210,11 @@ class Decider {
                        to));
     } else if (to > from && group_.method == Method::NodeShare &&
                (!pods_fit(situation_.pool_capacity, group_.pods_per_node, requests) ||
-                (stays_placed && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
+                (stays_placed() && situation_.as_placed && places_for(*situation_.as_placed, requests) < to))) {
       hold(Reason::PodsWouldNotFit,
            fmt::format("{} replicas would not fit with the requests and the placement that the pods have now", to));
-    } else if (to > from && stays_placed && situation_.nodes_outside > 0) {
-      hold(Reason::PodsOutsidePool,
-           fmt::format(
-               "it stays at {} replicas, because with the placement that the pods have now, new ones could land "
-               "on {} {} outside the pool {}",
-               from, situation_.nodes_outside, situation_.nodes_outside == 1 ? "node" : "nodes", group_.pool.name));
+    } else if (to > from && !misplacement().empty()) {
+      hold(Reason::PodsOutsidePool, fmt::format("it stays at {} replicas, because {}", from, misplacement()));
     } else {
       return;
     }
@@ -207,8 +222,16 @@ class Decider {
   }
 
   void hold_range() {
-    if (group_.allow_scale_down || !lowers({"autoscaling", "maxReplicas"})) return;
-    hold(Reason::ScaleDownNotAllowed, "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
+    const auto raises = [&](const char* end) {
+      return integer_at(decision_.changes, {"autoscaling", end}) > integer_at(current_, {"autoscaling", end});
+    };
+    if (!group_.allow_scale_down && lowers({"autoscaling", "maxReplicas"})) {
+      hold(Reason::ScaleDownNotAllowed, "a lower maxReplicas could remove pods; set allowScaleDown once that is safe");
+    } else if ((raises("minReplicas") || raises("maxReplicas")) && !misplacement().empty()) {
+      hold(Reason::PodsOutsidePool, "its range stays, because " + misplacement());
+    } else {
+      return;
+    }
     decision_.changes.erase("autoscaling");
   }
 
@@ -228,6 +251,17 @@ Json Decision::held_back() const {
     if (at(changes, {field}) != value) rest[field] = value;
   }
   return rest;
+}
+
+Json differences(const Group& group, const Json& planned, const Workload& workload) {
+  Json changes = Json::object();
+  if (planned.is_null()) return changes;
+  for (const auto& [field, value] : planned.get_ref<const Json::object_t&>()) {
+    const Json& current = at(workload.fields, {field});
+    const Json wanted = field == "resources" ? merged_resources(group, current, value) : value;
+    if (comparable(field, wanted) != comparable(field, current)) changes[field] = wanted;
+  }
+  return changes;
 }
 
 bool changes_template(Json changes) { return !drop_restarts(changes).empty(); }

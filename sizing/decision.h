@@ -16,6 +16,9 @@ struct Decision {
   [[nodiscard]] Json held_back() const;
 };
 
+/// The `planned` fields that the workload does not have, each as it would be written.
+[[nodiscard]] Json differences(const Group& group, const Json& planned, const Workload& workload);
+
 /// Whether any of `changes` is in the pod template.
 [[nodiscard]] bool changes_template(Json changes);
 

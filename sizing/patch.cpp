@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sizing/decision.h"
+#include "sizing/placement.h"
 
 namespace tare::sizing {
 namespace {
@@ -15,7 +18,8 @@ Json operation(const char* verb, const std::string& path, const Json& value) {
 
 // A chart names its HPA after the workload. Any other is the user's, and the owner's values do not reach it.
 bool owner_has_range(const Group& group, const Target& target) {
-  return target.owner && target.workload.value().autoscaler == group.target.name;
+  return target.owner && target.workload.value().autoscaler == group.target.name &&
+         at(values_of(group, target.owner->values), {"hpa", "enabled"}) != false;
 }
 
 Json owner_patch(const Group& group, const Target& target, Json changes) {
@@ -65,6 +69,28 @@ std::vector<Patch> patches_for(const Group& group, const Target& target, const J
     patches.push_back({target.owner->kind, target.owner->name, Patch::Type::Merge, body});
   }
   return patches;
+}
+
+std::string unrendered_field(const Group& group, const Target& target, const Json& changes) {
+  if (!target.owner) return "";
+  for (const char* field : {"nodeSelector", "tolerations", "topologySpreadConstraints"}) {
+    if (!changes.contains(field)) continue;
+    const auto entries_in = [&](const Json& fields) {
+      Json entries = Json::array();
+      for (const Json& each : document::items_at(fields, {field})) {
+        if (each.is_object()) entries.push_back(each);
+      }
+      for (const auto& [key, value] : document::labels_at(fields, {field})) entries.push_back(key);
+      return comparable(field, entries);
+    };
+    const Json rendered = entries_in(target.workload.value().fields);
+    const Json planned = entries_in(changes);
+    for (const Json& entry : entries_in(values_of(group, target.owner->values))) {
+      if (std::count(rendered.begin(), rendered.end(), entry) + std::count(planned.begin(), planned.end(), entry) == 0)
+        return field;
+    }
+  }
+  return "";
 }
 
 // The generation and the range, unlike the resourceVersion, hold still while only the status moves.

@@ -20,6 +20,10 @@ struct Patch {
 /// They hold only what differs. None if an owner's values say all of it already.
 [[nodiscard]] std::vector<Patch> patches_for(const Group& group, const Target& target, const Json& changes);
 
+/// A field of `changes` in which the owner's values have an entry that the workload lacks so far, and that the patch
+/// would take out; empty if there is none.
+[[nodiscard]] std::string unrendered_field(const Group& group, const Target& target, const Json& changes);
+
 /// The patch's body, made to fail unless its object is still as `target` has it.
 [[nodiscard]] Json guarded(const Patch& patch, const Target& target);
 

@@ -88,6 +88,23 @@ Json merged_spread(const Json& ours, const Workload& workload) {
   return constraints;
 }
 
+bool names_member(const Group& group, const Workload& workload, const char* member) {
+  const auto& placed = items_at(workload.placed, {"affinity"});
+  return !at(group.role_affinity, {member}).is_null() || !at(group.group_affinity, {member}).is_null() ||
+         std::find(placed.begin(), placed.end(), member) != placed.end();
+}
+
+// An empty affinity asks for none at all. Any other leaves the members that no layer has.
+Json merged_affinity(const Group& group, Json affinity, const Workload& workload) {
+  if (affinity.empty()) return affinity;
+  const Json own = strip_affinity(at(workload.fields, {"affinity"}));
+  for (const char* member : kAffinityMembers) {
+    if (own.contains(member) && !names_member(group, workload, member) && !group.product_affinity.contains(member))
+      affinity[member] = own.at(member);
+  }
+  return affinity;
+}
+
 }  // namespace
 
 Json plan_placement(const Group& group, const std::optional<Workload>& workload, std::vector<Finding>& warnings) {
@@ -97,7 +114,7 @@ Json plan_placement(const Group& group, const std::optional<Workload>& workload,
   if (!group.pool.node_selector.is_null()) fields["nodeSelector"] = merged_selector(group.pool, own);
   if (!group.pool.tolerations.is_null()) fields["tolerations"] = merged_tolerations(group.pool, own);
   Json affinity = fold_affinity(group, warnings);
-  if (group.sets_affinity()) fields["affinity"] = affinity;
+  if (group.sets_affinity()) fields["affinity"] = merged_affinity(group, affinity, own);
   if (is_daemon_set(group, workload)) return fields;  // one pod a node needs no spreading
 
   if (!group.sets_affinity() && !affinity.is_null()) {
@@ -113,6 +130,10 @@ Placement placement_of(const Group& group, const std::optional<Workload>& worklo
   Json fields = workload ? workload->fields : Json::object();
   fields.update(plan_placement(group, workload, unused));
   return Placement(fields);
+}
+
+Placement placement_of_pool(const Group& group, const Workload& workload) {
+  return placement_of(group, Workload{{{"tolerations", at(workload.fields, {"tolerations"})}}});
 }
 
 bool contradicts_itself(const Json& fields) {
@@ -138,6 +159,10 @@ Json placed_by(const Group& group, const Workload& workload) {
   for (const Json& own : items_at(workload.fields, {"tolerations"})) {
     if (has_toleration(group.pool.tolerations, own) || has_toleration(at(workload.placed, {"tolerations"}), own))
       placed["tolerations"].push_back(own);
+  }
+  const Json affinity = strip_affinity(at(workload.fields, {"affinity"}));
+  for (const char* member : kAffinityMembers) {
+    if (affinity.contains(member) && names_member(group, workload, member)) placed["affinity"].push_back(member);
   }
   const Json ours = own_spread(group, workload);
   for (const Json& own : items_at(workload.fields, {"topologySpreadConstraints"})) {

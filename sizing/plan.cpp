@@ -34,19 +34,33 @@ std::optional<Finding> lack_of_nodes(const Group& group, const Situation& situat
   return group.finding(Reason::NoNodes, fmt::format("no node of the pool {} admits its pods", group.pool.name));
 }
 
-// What the DaemonSets of a node request includes the pod that a DaemonSet's plan replaces.
-PoolCapacity room_for(const Situation& situation) {
-  const auto& workload = situation.workload;
-  if (!workload || !workload->is_daemon_set) return {situation.pool_capacity.classes};
-  const Resources own = pod_requests(*workload, at(workload->fields, {"resources"}));
+// What the DaemonSets of a node request includes the pods that the plans of DaemonSets replace.
+PoolCapacity room_for(const Situation& situation, const Resources& replaced) {
   PoolCapacity room;
   for (const auto& [counted, count] : situation.pool_capacity.classes) {
     NodeClass node = counted;
-    node.cpu_room += std::min(own.cpu(), node.daemon_set_cpu);
-    node.memory_room += std::min(own.memory(), node.daemon_set_memory);
+    node.cpu_room += std::min(replaced.cpu(), node.daemon_set_cpu);
+    node.memory_room += std::min(replaced.memory(), node.daemon_set_memory);
     room.classes[node] += count;
   }
   return room;
+}
+
+Resources with_other_containers(Resources requests, const Workload& workload) {
+  k8s::add_to(requests, workload.other_requests);
+  for (const Resource r : {Resource::Cpu, Resource::Memory})
+    requests[r] = std::max(requests.of(r), workload.init_requests.of(r));
+  return requests;
+}
+
+// A LimitRange's default is the user's choice too.
+Json product_defaults(const Group& group, const std::optional<Workload>& workload) {
+  Json defaults = group.default_resources;
+  for (const Resource r : kResources) {
+    if (!workload || !workload->default_limits[r]) continue;
+    for (Json& side : defaults) side.erase(std::string(names_of(r).kubelet));
+  }
+  return fill_defaults(defaults, workload ? at(workload->fields, {"resources"}) : Json());
 }
 
 class Planner {
@@ -61,8 +75,7 @@ class Planner {
     if (!group.resources.is_null()) {
       plan.fields["resources"] = group.resources;
     } else if (!group.default_resources.is_null() && (!workload || workload->resized_by.empty())) {
-      plan.fields["resources"] =
-          fill_defaults(group.default_resources, workload ? at(workload->fields, {"resources"}) : Json());
+      plan.fields["resources"] = product_defaults(group, workload);
     }
     if (group.method == Method::NodeShare) {
       share(group, situation, plan);
@@ -107,34 +120,42 @@ class Planner {
     plan.forecast = forecast(situation.pool_capacity, spec_.forecast_horizon);
   }
 
-  Resources& taken_of(const Placement& placement) {
+  // On each node.
+  struct Taken {
+    Resources planned;
+    Resources replaced;
+  };
+
+  Taken& taken_of(const Placement& placement) {
     const auto found =
         std::find_if(taken_.begin(), taken_.end(), [&](const auto& each) { return each.first == placement; });
-    return found != taken_.end() ? found->second : taken_.emplace_back(placement, Resources()).second;
+    return found != taken_.end() ? found->second : taken_.emplace_back(placement, Taken()).second;
   }
 
   // Groups that are placed alike share their nodes, so each is checked against what the earlier ones leave.
   void check_fit(const Group& group, const Situation& situation, std::int64_t pods, GroupPlan& plan) {
     const auto& workload = situation.workload;
-    Resources& taken = taken_of(placement_of(group, workload));
-    const PoolCapacity room = room_for(situation);
+    Taken& taken = taken_of(placement_of(group, workload));
+    Resources replaced = taken.replaced;
+    if (workload && workload->is_daemon_set)
+      k8s::add_to(replaced, pod_requests(*workload, at(workload->fields, {"resources"})));
+    const PoolCapacity room = room_for(situation, replaced);
     const Resources own = workload ? effective_requests(at(workload->fields, {"resources"})) : Resources();
     const auto requests_at = [&](Ratio ratio) {
       Resources requests = share_of(group, situation.machines, ratio, pods);
-      for (const Resource r : {Resource::Cpu, Resource::Memory})
-        requests[r] = requests[r].value_or(own.of(r)) + (workload ? workload->other_requests.of(r) : 0);
-      return requests;
+      for (const Resource r : {Resource::Cpu, Resource::Memory}) requests[r] = requests[r].value_or(own.of(r));
+      return workload ? with_other_containers(requests, *workload) : requests;
     };
     const auto with_others = [&](const Resources& each) {
       Resources sum;
       for (const Resource r : {Resource::Cpu, Resource::Memory})
         sum[r] = static_cast<std::int64_t>(
-            std::min<Wide>(taken.of(r) + Wide{each.of(r)} * pods, Wide{reservation::kMaxAmount} * 2));
+            std::min<Wide>(taken.planned.of(r) + Wide{each.of(r)} * pods, Wide{reservation::kMaxAmount} * 2));
       return sum;
     };
     const Resources requests = requests_at(group.resource_ratio);
     if (pods_fit(room, 1, with_others(requests))) {
-      taken = with_others(requests);
+      taken = {with_others(requests), replaced};
       return;
     }
     constexpr std::int64_t kStep = kBillion / 100;
@@ -196,7 +217,9 @@ class Planner {
     for (const auto& [node, count] : situation.pool_capacity.classes) {
       if (!node.zone.empty()) zones.insert(node.zone);
     }
-    for (const Json& term : document::items_at(plan.fields, {"affinity", "podAntiAffinity", kRequired})) {
+    const Json& fields =
+        situation.workload && !plan.fields.contains("affinity") ? situation.workload->fields : plan.fields;
+    for (const Json& term : document::items_at(fields, {"affinity", "podAntiAffinity", kRequired})) {
       const bool by_zone = at(term, {"topologyKey"}) == kZoneLabel;
       if (!by_zone && at(term, {"topologyKey"}) != "kubernetes.io/hostname") continue;
       const auto places = by_zone ? static_cast<std::int64_t>(zones.size()) : situation.machines.count;
@@ -220,7 +243,7 @@ class Planner {
 
   const Spec& spec_;
   std::map<std::string, std::int64_t> replicas_of_role_;
-  std::vector<std::pair<Placement, Resources>> taken_;
+  std::vector<std::pair<Placement, Taken>> taken_;
 };
 
 }  // namespace
@@ -234,9 +257,7 @@ bool pods_fit(const PoolCapacity& pool_capacity, std::int64_t pods, const Resour
 }
 
 Resources pod_requests(const Workload& workload, const Json& resources) {
-  Resources requests = effective_requests(resources);
-  k8s::add_to(requests, workload.other_requests);
-  return requests;
+  return with_other_containers(effective_requests(resources), workload);
 }
 
 std::vector<GroupPlan> make_plans(const Spec& spec, const std::vector<Situation>& situations) {

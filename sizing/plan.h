@@ -21,9 +21,11 @@ struct Situation {
   bool awaits_measurement = false;        ///< its pods run, and the agents have not yet had time to say what they use
   bool shares_values = false;             ///< what is written reaches other releases too
   bool knows_nodes = true;
-  bool pool_has_nodes = false;     ///< the pool alone admits nodes, though the plan's placement admits none
-  std::int64_t nodes_outside = 0;  ///< those that the workload admits now, and the plan's placement does not
-  bool is_inherited = false;       ///< an earlier release sized it, and this one has not agreed yet
+  bool pool_has_nodes = false;      ///< the pool alone admits nodes, though the plan's placement admits none
+  std::int64_t nodes_outside = 0;   ///< those that the workload admits now, and the plan's placement does not
+  bool keeps_old_template = false;  ///< for its next pods too, since it is paused or has a high partition
+  bool has_old_pods = false;
+  bool is_inherited = false;  ///< an earlier release sized it, and this one has not agreed yet
 };
 
 struct GroupPlan {

@@ -56,10 +56,13 @@ class GroupStepper {
     if (std::exchange(memory_.selector, target_.workload->selector) != target_.workload->selector)
       memory_.measured_since = now_;
     situation.shares_values = target_.owner && target_.owner->is_shared;
+    const Progress& progress = target_.progress;
+    situation.keeps_old_template = progress.paused || progress.partition > progress.desired;
+    situation.has_old_pods = !progress.is_observed || progress.pods > progress.updated;
     situation.is_inherited = memory_.is_inherited && facts_.spec.applies;
     // Bounded, because a cluster may run no agents.
     const Time end = memory_.measured_since + std::chrono::minutes(3);
-    const auto nodes = std::min(target_.progress.ready, situation.pool_capacity.smallest(false).count);
+    const auto nodes = std::min(progress.ready, situation.pool_capacity.smallest(false).count);
     situation.awaits_measurement = now_ < end && std::ssize(situation.pool_capacity.largest_pods) < nodes;
     if (situation.awaits_measurement) look_again_by(end);
     return situation;
@@ -70,7 +73,10 @@ class GroupStepper {
     auto& findings = result_.findings;
     note_forecast(memory_, plan, situation.pool_capacity, now_);
     if (plan.obstacle && (target_.workload || group_.method == Method::NodeShare)) findings.push_back(*plan.obstacle);
-    memory_.is_inherited = situation.is_inherited && memory_.settled.is_moving();
+    // This release has agreed with the last only once it has had a whole plan to compare.
+    const bool is_unread = target_.problem && target_.problem->reason == Reason::ApiError;
+    memory_.is_inherited =
+        is_unread ? memory_.is_inherited : situation.is_inherited && (memory_.settled.is_moving() || plan.obstacle);
     if (!target_.workload) return;
     note_owner();
 
@@ -97,7 +103,7 @@ class GroupStepper {
     situation.pool_capacity.classes = facts_.count(planned).classes;
     if (!situation.workload) return;
     if (situation.pool_capacity.classes.empty())
-      situation.pool_has_nodes = !facts_.count(placement_of(group_, std::nullopt)).classes.empty();
+      situation.pool_has_nodes = !facts_.count(placement_of_pool(group_, *situation.workload)).classes.empty();
     const Placement present(situation.workload->fields);
     if (present == planned) return;
     situation.nodes_outside = facts_.count(present.less(planned)).smallest(false).count;
@@ -170,6 +176,14 @@ class GroupStepper {
       if (!was_contested) result_.events_before_writes.push_back({Reason::Contested, decision.held.back().message});
     }
     if (decision.changes.empty()) return;
+    if (const std::string field = unrendered_field(group_, target_, decision.changes); !field.empty()) {
+      const Owner& owner = target_.owner.value();
+      own_.unmade = group_.finding(
+          Reason::AwaitingOwner,
+          fmt::format("the {} {} has {} that it has not rendered into {} yet, and a write now would lose that",
+                      owner.kind, owner.name, field, group_.target.name));
+      return;
+    }
     auto patches = patches_for(group_, target_, decision.changes);
     own_.unmade = patches.empty() ? awaiting_owner(group_, target_.owner.value())
                                   : group_.finding(Reason::RollingOut, "the plan is not written yet");
@@ -228,6 +242,11 @@ Finding note_written(Step& step, const Facts& facts, const Write& write) {
   own.unmade.reset();
   if (target.owner && write.patches.back().kind == target.owner->kind)
     own.unmade = awaiting_owner(group, *target.owner);
+  if (!target.owner && !differences(group, write.changes, target.workload.value()).empty()) {
+    own.memory.contested = true;
+    own.unmade = group.finding(Reason::Reverted,
+                               "the API server stored other values than Tare wrote; see its admission webhooks");
+  }
   const auto keys = write.keys.empty() ? std::vector<std::string>{"resources"} : write.keys;
   return group.finding(Reason::Sized, fmt::format("wrote {} for {}: {}", fmt::join(keys, ", "), group.target.name,
                                                   document::to_text(write.changes)));

@@ -76,14 +76,47 @@ void read_fields(const Json& object, Target& target) {
   target.progress = read_progress(target.kind, object);
 }
 
+// A template, unlike a Pod, does not yet have a limit in place of each request that is unset.
+Json containers_in(const Json& object, const char* list) {
+  Json containers = items_at(object, {"spec", "template", "spec", list});
+  for (Json& each : containers) {
+    for (const char* name : {"cpu", "memory"}) {
+      Json limit = at(each, {"resources", "limits", name});
+      if (!limit.is_null() && at(each, {"resources", "requests", name}).is_null())
+        each["resources"]["requests"][name] = std::move(limit);
+    }
+  }
+  return containers;
+}
+
+Resources requests_of(const char* list, const Json& containers) {
+  return k8s::pod_requests({{"spec", {{list, containers}}}});
+}
+
 Resources requests_beside(const Json& object, std::size_t container) {
-  Json pod{{"spec", {{"containers", at(object, {"spec", "template", "spec", "containers"})}}}};
-  Json& containers = pod["spec"]["containers"];
+  Json containers = containers_in(object, "containers");
   containers.erase(container);
-  for (const Json& each : items_at(object, {"spec", "template", "spec", "initContainers"})) {
+  for (const Json& each : containers_in(object, "initContainers")) {
     if (at(each, {"restartPolicy"}) == "Always") containers.push_back(each);
   }
-  return k8s::pod_requests(pod);
+  return requests_of("containers", containers);
+}
+
+void read_limit_ranges(const std::vector<Json>& ranges, Workload& workload) {
+  const auto lower = [](Resources& least, const Json& list) {
+    const Resources given = k8s::read_resource_list(list);
+    for (const Resource r : kResources) {
+      if (given[r] && (!least[r] || given.of(r) < least.of(r))) least[r] = given[r];
+    }
+  };
+  for (const Json& range : ranges) {
+    for (const Json& item : items_at(range, {"spec", "limits"})) {
+      if (at(item, {"type"}) != "Container") continue;
+      lower(workload.greatest_limits, at(item, {"max"}));
+      lower(workload.default_limits, at(item, {"max"}));  // the default's default
+      lower(workload.default_limits, at(item, {"default"}));
+    }
+  }
 }
 
 Json range_of(const Json& autoscaler) {
@@ -162,6 +195,7 @@ Target read_target(const Group& group, const Objects& objects) {
   target.workload = {Json::object(), at(*object, {"spec", "selector"}),
                      document::labels_at(*object, {"spec", "template", "metadata", "labels"}),
                      target.kind == "DaemonSet", requests_beside(*object, target.container)};
+  target.workload->init_requests = requests_of("initContainers", containers_in(*object, "initContainers"));
   read_fields(*object, target);
   if (!group.values_path.empty()) target.owner = read_owner(objects, *object);
   if (!target.owner) target.other_owner = any_owner(*object);
@@ -177,11 +211,14 @@ Json::json_pointer values_root(Renderer renderer) {
 std::vector<Target> read_targets(const Spec& spec, const Objects& objects) {
   std::vector<Target> targets;
   std::optional<Autoscalers> autoscalers;
+  std::optional<std::vector<Json>> limit_ranges;
   for (const Group& group : spec.groups) {
     Target& target = targets.emplace_back(read_target(group, objects));
     if (!target.workload) continue;
     if (!autoscalers) autoscalers.emplace(objects);
     autoscalers->find(group.target, target.kind, *target.workload);
+    if (!limit_ranges) limit_ranges = objects.list("LimitRange");
+    read_limit_ranges(*limit_ranges, *target.workload);
   }
   return targets;
 }

@@ -9,12 +9,13 @@ namespace tare::k8s {
 std::string collection_path(const std::string& namespace_, const std::string& kind) {
   std::string plural = kind + "s";
   for (char& c : plural) c = static_cast<char>(std::tolower(c));
-  const char* group = kind == "HorizontalPodAutoscaler" ? "autoscaling/v2"
-                      : kind == "VerticalPodAutoscaler" ? "autoscaling.k8s.io/v1"
-                      : kind == "ScaledObject"          ? "keda.sh/v1alpha1"
-                      : kind.starts_with("Vald")        ? "vald.vdaas.org/v1"
-                                                        : "apps/v1";
-  return fmt::format("/apis/{}{}{}/{}", group, namespace_.empty() ? "" : "/namespaces/", escape(namespace_), plural);
+  const char* api = kind == "HorizontalPodAutoscaler" ? "apis/autoscaling/v2"
+                    : kind == "VerticalPodAutoscaler" ? "apis/autoscaling.k8s.io/v1"
+                    : kind == "ScaledObject"          ? "apis/keda.sh/v1alpha1"
+                    : kind == "LimitRange"            ? "api/v1"
+                    : kind.starts_with("Vald")        ? "apis/vald.vdaas.org/v1"
+                                                      : "apis/apps/v1";
+  return fmt::format("/{}{}{}/{}", api, namespace_.empty() ? "" : "/namespaces/", escape(namespace_), plural);
 }
 
 std::optional<Json> NamespaceReader::get(const std::string& namespace_, const std::string& kind,

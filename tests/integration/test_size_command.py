@@ -44,6 +44,10 @@ def test_helm_values_from_manifests_keep_what_is_the_users():
     assert values["agent"]["topologySpreadConstraints"][0] == ZONES
     gateway = values["gateway"]["lb"]
     assert (gateway["resources"]["limits"]["memory"], gateway["minReplicas"], "hpa" in gateway) == ("4Gi", 3, False)
+    mine = objects.autoscaler("vald-lb-gateway") | {"kind": "HorizontalPodAutoscaler", "metadata": {"name": "mine"}}
+    text = f"{manifests()}---\n{yaml.dump(mine)}"
+    values = yaml.safe_load(tare(*EXAMPLE, "--manifests", "-", "-o", "helm-values", input=text).stdout)
+    assert "hpa" not in values["gateway"]["lb"]
 
 
 @pytest.mark.parametrize(

@@ -289,6 +289,16 @@ def test_pods_that_are_replaced_only_on_delete_are_not_ready_until_then(api, fle
     vald.wait_for("Ready", "True", "Applied")
 
 
+def test_resources_that_a_limit_range_would_refuse_are_held(api, fleet, vald):
+    fleet.join("a")
+    vald.install()
+    limits = [{"type": "Container", "max": {"memory": "8Gi"}}]
+    api.create(vald.path("limitranges"), {"metadata": {"name": "small"}, "spec": {"limits": limits}})
+    vald.size(sizing())
+    assert "LimitRange" in vald.wait_for("Held", "True", "AboveLimit")
+    assert vald.agents()["spec"]["template"]["spec"]["containers"][1]["resources"]["requests"]["memory"] == "4Gi"
+
+
 def test_another_operators_workload_gets_a_warning_before_the_write(cluster, api, fleet, vald):
     fleet.join("a")
     owner = api.create(vald.path("configmaps"), {"metadata": {"name": "theirs"}})["metadata"]

@@ -67,6 +67,7 @@ struct SizedNamespace {
         Json& patched = objects.at(patch.kind + "/" + patch.name);
         const Json body = sizing::guarded(patch, facts.groups[write.group].target);
         patch.type == sizing::Patch::Type::Merge ? patched.merge_patch(body) : patched.patch_inplace(body);
+        if (webhook) webhook();
         sizing::note_answer(facts, write, patch, patched);
       }
       static_cast<void>(sizing::note_written(step, facts, write));
@@ -88,6 +89,7 @@ struct SizedNamespace {
   std::vector<k8s::Node> nodes;
   Resources daemon_sets;
   sizing::PoolCapacity measured;
+  std::function<void()> webhook;
   Labels said;
 };
 
@@ -180,6 +182,146 @@ TEST(SizingStep, DoesNotGrowAWorkloadWhosePodsMayLandOutsideThePool) {
   }
 }
 
+TEST(SizingStep, DoesNotGrowAWorkloadWhoseNewPodsWouldGetTheOldTemplate) {
+  for (const char* brake : {"{paused: true}", "{updateStrategy: {rollingUpdate: {partition: 10}}}"}) {
+    SizedNamespace space(share(), "");
+    space.own().merge_patch(yaml(brake));
+    Json& status = space.objects["StatefulSet/db"]["status"] =
+        yaml("{observedGeneration: 1, replicas: 1, updatedReplicas: 1}");
+    for (const int updated : {1, 0}) {
+      status["updatedReplicas"] = updated;
+      space.reconcile();
+      EXPECT_EQ(space.own()["replicas"], 1) << brake;
+      EXPECT_THAT(space.said["Held"], HasSubstr("the old template"));
+    }
+    status["updatedReplicas"] = 1;
+    space.reconcile();
+    EXPECT_EQ(space.own()["replicas"], 4) << brake;
+  }
+}
+
+TEST(SizingStep, DoesNotRaiseARangeWhosePodsMayLandOutsideThePool) {
+  SizedNamespace space(share(), "");
+  space.spec["pools"] = yaml("general: {nodeSelector: {pool: a}}");
+  space.spec["roles"]["web"] = yaml(
+      "{sizing: Follow, follow: {role: db, min: 1, max: 2}, target: {kind: Deployment, name: web}, "
+      "config: {allowRestart: false}}");
+  space.add("Deployment", "web", "");
+  const Json range = yaml("{scaleTargetRef: {name: web}, minReplicas: 1, maxReplicas: 1}");
+  space.objects["HorizontalPodAutoscaler/web"] = {{"metadata", {{"name", "web"}}}, {"spec", range}};
+  space.join({{"pool", "a"}});
+  space.join({{"pool", "b"}});
+  space.reconcile();
+  EXPECT_EQ(space.own("HorizontalPodAutoscaler/web"), range);
+  space.nodes.pop_back();
+  space.reconcile();
+  EXPECT_EQ(space.own("HorizontalPodAutoscaler/web")["maxReplicas"], 4);
+}
+
+TEST(SizingStep, CountsWhatTheOtherContainersRequestAsKubernetesDoes) {
+  for (const auto& [init, fits] :
+       std::vector<std::pair<std::string, bool>>{{"{restartPolicy: Always, resources: {limits: {memory: 8Gi}}}", false},
+                                                 {"{resources: {limits: {memory: 8Gi}}}", true},
+                                                 {"{resources: {requests: {memory: 20Gi}}}", false}}) {
+    SizedNamespace space(share(), "initContainers: [" + init + "]");
+    EXPECT_EQ(space.reconcile(), fits ? 1U : 0U) << init;
+    EXPECT_EQ(space.said["Fits"].starts_with("DoesNotFit"), !fits) << init;
+  }
+}
+
+TEST(SizingStep, WritesNoResourcesThatALimitRangeWouldRefuse) {
+  for (const auto& [range, limit, is_held] : std::vector<std::tuple<std::string, std::string, bool>>{
+           {"default: {memory: 2Gi}", "None", true},
+           {"max: {memory: 8Gi}", "None", true},
+           {"max: {memory: 16Gi}", "NodeShare", true},
+           {"default: {memory: 2Gi}, max: {memory: 16Gi}", "Request", false}}) {
+    SizedNamespace space(share("share: {limits: {memory: " + limit + "}}"), "");
+    space.objects["LimitRange/any"] = yaml("spec: {limits: [{type: Container, " + range + "}]}");
+    space.reconcile();
+    EXPECT_EQ(space.resources().is_null(), is_held) << range;
+    EXPECT_EQ(space.said["Held"].find("LimitRange") != std::string::npos, is_held) << range;
+  }
+  SizedNamespace space(share(), "");
+  space.size("product: vald");
+  space.add("Deployment", "vald-discoverer", "");
+  space.objects["LimitRange/any"] = yaml("spec: {limits: [{type: Container, default: {memory: 4Gi}}]}");
+  space.reconcile();
+  EXPECT_EQ(space.resources("Deployment/vald-discoverer"), yaml("{requests: {cpu: 200m}, limits: {cpu: 600m}}"));
+}
+
+TEST(SizingStep, StopsWhenAWebhookStoresOtherValues) {
+  SizedNamespace space(share(), "");
+  space.webhook = [&] { space.resources()["requests"]["memory"] = "4Gi"; };
+  for (const std::size_t writes : {1U, 0U}) {
+    EXPECT_EQ(space.reconcile(), writes);
+    EXPECT_THAT(space.said["Ready"], testing::StartsWith("Reverted"));
+  }
+}
+
+TEST(SizingStep, AnAffinityLeavesTheMembersThatItNeverNamed) {
+  const std::string terms =
+      "{preferredDuringSchedulingIgnoredDuringExecution: [{weight: 7, podAffinityTerm: {topologyKey: z}}]}";
+  const std::string pin =
+      "nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+      "{nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}";
+  SizedNamespace space(share(), "affinity: {" + pin + "}");
+  for (const char* member : {"podAffinity", "podAntiAffinity"}) {
+    space.spec["roles"]["db"]["config"]["affinity"] = {{member, yaml(terms)}};
+    ++space.generation;
+    space.reconcile();
+    EXPECT_EQ(space.pod()["affinity"], yaml(fmt::format("{{{}, {}: {}}}", pin, member, terms)));
+  }
+}
+
+TEST(SizingStep, WarnsOfTheWorkloadsOwnAntiAffinity) {
+  SizedNamespace space(share(),
+                       "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                       "[{topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}");
+  space.reconcile();
+  EXPECT_EQ(space.status["warnings"][0]["reason"], "AntiAffinityUnsatisfiable");
+}
+
+TEST(SizingStep, KeepsWhatAnOwnerHasNotRenderedYetAndAnHpaThatIsNotItsOwn) {
+  SizedNamespace space(share(), "");
+  space.size("product: vald, roles: {agent: {config: {maxReplicas: 9, allowRestart: true}}}");
+  const Json owners = yaml("[{apiVersion: vald.vdaas.org/v1, kind: ValdRelease, name: vald}]");
+  space.add("StatefulSet", "vald-agent", "")["metadata"]["ownerReferences"] = owners;
+  space.add("Deployment", "vald-lb-gateway", "")["metadata"]["ownerReferences"] = owners;
+  space.objects["HorizontalPodAutoscaler/vald-lb-gateway"] = yaml(
+      "{metadata: {name: vald-lb-gateway}, spec: {scaleTargetRef: {name: vald-lb-gateway}, minReplicas: 1, "
+      "maxReplicas: 1}}");
+  const Json values = yaml("{topologySpreadConstraints: [{topologyKey: zone}]}");
+  space.objects["ValdRelease/vald"] = yaml("{metadata: {name: vald}, spec: {gateway: {lb: {hpa: {enabled: false}}}}}");
+  space.own("ValdRelease/vald")["agent"] = values;
+  space.reconcile();
+  EXPECT_EQ(space.own("ValdRelease/vald")["agent"], values);
+  EXPECT_THAT(space.said["RolledOut"], HasSubstr("has topologySpreadConstraints that it has not rendered"));
+  EXPECT_EQ(space.own("HorizontalPodAutoscaler/vald-lb-gateway")["maxReplicas"], 8);
+  space.pod("StatefulSet/vald-agent").update(values);
+  space.reconcile();
+  EXPECT_EQ(space.own("ValdRelease/vald")["agent"]["topologySpreadConstraints"].size(), 2U);
+}
+
+TEST(SizingStep, ASizedDaemonSetIsCountedOnceAgainstALaterRole) {
+  SizedNamespace space("sizing: NodeShare, config: {resourceRatio: 0.3}", "", "DaemonSet");
+  space.spec["roles"]["search"] =
+      yaml("{target: {kind: StatefulSet, name: search}, " + share("resourceRatio: 0.5") + "}");
+  space.add("StatefulSet", "search", "");
+  EXPECT_EQ(space.reconcile(), 2U);
+  space.daemon_sets = k8s::read_resource_list(space.resources("DaemonSet/db")["requests"]);
+  space.reconcile();
+  EXPECT_THAT(space.said["Fits"], HasSubstr("AsExpected"));
+}
+
+TEST(SizingStep, RefusesATaintedPoolThatTheWorkloadsOwnSelectorRulesOut) {
+  SizedNamespace space(share(), "nodeSelector: {disk: ssd}, tolerations: [{key: own, operator: Exists}]");
+  space.spec["pools"] = yaml("general: {nodeSelector: {pool: a}, machines: {count: 1, cpu: 16, memory: 32Gi}}");
+  space.join({{"pool", "a"}});
+  space.nodes.back().taints.push_back({"own", "", "NoSchedule"});
+  EXPECT_EQ(space.reconcile(), 0U);
+  EXPECT_THAT(space.said["Ready"], HasSubstr("no node matches both"));
+}
+
 TEST(SizingStep, RefusesAPoolThatTheWorkloadsOwnPlacementRulesOut) {
   const std::string pinned =
       "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
@@ -267,6 +409,10 @@ TEST(SizingStep, AnUpgradeRestartsNoPodUntilTheSizingIsEdited) {
   const Json before = space.own();
   space.status["groups"][0]["settled"].erase("rules");
   space.nodes.back().labels = k8s::LabelSet(Labels{{"kubernetes.io/os", "windows"}});
+  space.daemon_sets = amounts({0}, {30 * kGi});
+  space.reconcile();
+  EXPECT_THAT(space.said["Fits"], HasSubstr("DoesNotFit"));
+  space.daemon_sets = {};
   for (int i = 0; i < 2; ++i) {
     space.reconcile();
     EXPECT_EQ(space.own(), before);

@@ -23,6 +23,7 @@ metadata: {name: tare-reporter, namespace: {{ quote $home }}}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
+  - {apiGroups: [""], resources: [limitranges], verbs: [list]}
   - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}
