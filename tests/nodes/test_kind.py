@@ -29,7 +29,7 @@ def test_the_agent_applies_and_restores_through_systemds_private_socket(lab, unh
     original = lab.read(MAIN_FILE)
     lab.install()
     lab.apply(objects.policy())
-    lab.tare("approve", "lab")
+    eventually(lambda: lab.tare("approve", "lab"))
     lab.wait("reservationpolicy/workers")
     assert lab.has_plan() and not lab.exists("/run/dbus/system_bus_socket")
     assert "guard.sh" in lab.sh("systemctl show -p ExecStartPre kubelet")

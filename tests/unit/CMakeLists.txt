@@ -13,7 +13,8 @@ target_link_libraries(unit-tests PRIVATE tare_agent tare_cli tare_reporter GTest
 foreach(call open write fsync fchmod fchown rename unlink mkdir rmdir)
   target_link_options(unit-tests PRIVATE -Wl,--wrap=${call})
 endforeach()
-gtest_discover_tests(unit-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300"
+gtest_discover_tests(unit-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300"
                      FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]" SKIP_REGULAR_EXPRESSION "^never$")
 
 # Compiled here only so that clang-tidy and the compiler's warnings cover them.
