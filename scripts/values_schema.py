@@ -58,7 +58,7 @@ def kubernetes_types() -> dict[str, Schema]:
     selector, node_term, pod_term = shared("labelSelector"), shared("nodeSelectorTerm"), shared("podAffinityTerm")
     pods = rules(array(pod_term), "podAffinityTerm", pod_term)
     key = record("key", name=TEXT, key=TEXT, optional=SWITCH)
-    amounts = mapping(QUANTITY, propertyNames=matching("cpu|memory|ephemeral-storage|hugepages-.+|.+/.+"))
+    amounts = mapping(or_null(QUANTITY), propertyNames=matching("cpu|memory|ephemeral-storage|hugepages-.+|.+/.+"))
     return {
         "labelSelector": record(matchLabels=mapping(TEXT), matchExpressions=requirements()),
         "nodeSelectorTerm": record(matchExpressions=requirements("Gt", "Lt"), matchFields=requirements()),
@@ -120,6 +120,12 @@ def program(**own: Schema) -> Schema:
     )
 
 
+def or_null(schema: Schema) -> Schema:
+    """A key with nothing under it is null, which the API server drops."""
+    types = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
+    return schema | {"type": [*types, "null"]} | ({"enum": [*schema["enum"], None]} if "enum" in schema else {})
+
+
 def from_crd(part: Schema) -> Schema:
     """A part of a CRD's schema as JSON Schema. Its CEL rules are left to the API server."""
     kept = (
@@ -137,12 +143,17 @@ def from_crd(part: Schema) -> Schema:
     schema = {key: part[key] for key in kept if key in part}
     if part.get("x-kubernetes-int-or-string"):
         schema["type"] = ["integer", "string"]
+    elif "type" not in part:
+        schema["type"] = ["number", "string"]
     for key in ("items", "additionalProperties"):
         if key in part:
             schema[key] = from_crd(part[key])
     if "properties" in part:
         schema["additionalProperties"] = False
-        schema["properties"] = {name: from_crd(each) for name, each in part["properties"].items()}
+        schema["properties"] = {
+            name: from_crd(each) if name in part.get("required", []) else or_null(from_crd(each))
+            for name, each in part["properties"].items()
+        }
     return schema
 
 

@@ -1143,6 +1143,7 @@ rules:
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
+  - {apiGroups: [""], resources: [limitranges], verbs: [list]}
   - {apiGroups: [vald.vdaas.org], resources: [valdreleases, valdoperatorreleases], verbs: [get, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
@@ -1222,7 +1223,7 @@ apiVersion: apps/v1
 kind: DaemonSet
 metadata:
   name: tare-agent
-  namespace: tare-system
+  namespace: "tare-system"
   labels:
     app.kubernetes.io/name: tare
     app.kubernetes.io/component: agent
@@ -1347,7 +1348,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: tare-reporter
-  namespace: tare-system
+  namespace: "tare-system"
   labels:
     app.kubernetes.io/name: tare
     app.kubernetes.io/component: reporter

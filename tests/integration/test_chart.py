@@ -48,15 +48,28 @@ def test_a_mistyped_value_is_an_error_at_any_depth():
         "agent": agent,
         "reporter": {"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [{"matchExpresions": []}]}}}},
         "policies": {
-            "a": {"preset": "gek", "cpu": {"tiers": [{"percent": 1, "upto": 4}]}, "rollout": {"pasued": True}}
+            "a": {"preset": "gek", "cpu": {"tiers": [{"percent": 1, "upto": 4}]}, "rollout": {"pasued": True}},
+            "b": {"kubeReserved": {"cpu": True}},
         },
         "networkPolicy": {"metricsFrom": [{"podSelector": {"matchLables": {}}}]},
         "image": {"digest": "abc"},
     }
     complaint = template(values, status=1).stderr
     slips = "observOnly efect memroy 1GB nmae app.kubernetes.io/name matchExpresions"
-    slips += " a/preset upto pasued matchLables digest"
+    slips += " a/preset b/kubeReserved/cpu upto pasued matchLables digest"
     assert [slip for slip in slips.split() if slip not in complaint] == []
+
+
+def test_empty_keys_repeated_paths_and_a_namespace_of_digits_are_no_mistakes():
+    values = {
+        "policies": {"a": {"preset": "gke", "nodeSelector": None, "rollout": {"mode": None, "maxUnavailable": None}}},
+        "agent": {"hostPaths": {"writable": ["/etc", "/var/lib", "/usr"]}},
+    }
+    everything = rendered(values, "--namespace=123")
+    assert 123 not in [each["metadata"].get("namespace") for each in everything]
+    [agent] = [each["spec"]["template"]["spec"] for each in everything if each["kind"] == "DaemonSet"]
+    mounts = [each["mountPath"] for each in agent["containers"][0]["volumeMounts"]]
+    assert mounts.count("/host/usr") == 1
 
 
 def test_the_template_has_every_example_policy_and_the_crds_unless_they_are_off():

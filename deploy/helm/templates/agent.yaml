@@ -1,12 +1,12 @@
 {{- $agent := .Values.agent }}
 {{- $parts := dict "all" .Values "own" $agent "name" "agent" }}
-{{- $paths := concat $agent.hostPaths.readOnly $agent.hostPaths.writable }}
+{{- $paths := concat $agent.hostPaths.readOnly $agent.hostPaths.writable | uniq }}
 {{- if not $agent.observeOnly }}{{ $paths = append $paths $agent.hostPaths.dbus }}{{ end -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
   name: tare-agent
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels: {{- include "tare.labels" "agent" | nindent 4 }}
 spec:
   selector:

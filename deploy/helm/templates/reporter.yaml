@@ -3,7 +3,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: tare-reporter
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels: {{- include "tare.labels" "reporter" | nindent 4 }}
 spec:
   replicas: {{ .Values.reporter.replicas }}
