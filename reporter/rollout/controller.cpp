@@ -210,7 +210,7 @@ Histories::Request RolloutController::ask_for_evidence() {
     if (const std::string* policy = cache_.policy_of(name); policy != nullptr && entry.node)
       query.add_node(*policy, *entry.node);
   }
-  const auto answered = [this, versions, version_of](Histories::Evidence found) {
+  const auto answered = [this, versions, version_of](Histories::Evidence&& found) {
     for (auto& [name, evidence] : found) {
       const auto policy = policies_.find(name);
       if (policy == policies_.end() || version_of(policy->second) != versions.at(name)) continue;
