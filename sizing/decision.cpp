@@ -138,17 +138,9 @@ class Decider {
 
   // The template would be accepted, and then each new pod refused.
   void hold_outside_limit_range() {
-    const Resources requests = k8s::read_resource_list(at(decision_.changes, {"resources", "requests"}));
-    const Resources limits = k8s::read_resource_list(at(decision_.changes, {"resources", "limits"}));
-    for (const Resource resource : kResources) {
-      const auto most = limits[resource] ? workload_.greatest_limits[resource] : workload_.default_limits[resource];
-      const std::int64_t amount = limits[resource].value_or(requests.of(resource));
-      if (!most || amount <= *most) continue;
-      hold(Reason::AboveLimit,
-           fmt::format("its {} {} would be {}, above the {} that a LimitRange {}; change the LimitRange or the sizing",
-                       names_of(resource).kubelet, limits[resource] ? "limit" : "request",
-                       reservation::describe_amount(resource, amount), reservation::describe_amount(resource, *most),
-                       limits[resource] ? "allows" : "sets as its limit"));
+    for (const std::string& violation : limit_range_violations(
+             workload_.limit_ranges, at(decision_.changes, {"resources"}), workload_.other_requests)) {
+      hold(Reason::OutsideLimitRange, violation + "; change the LimitRange or the sizing");
       decision_.changes.erase("resources");
     }
   }

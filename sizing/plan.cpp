@@ -57,7 +57,7 @@ Resources with_other_containers(Resources requests, const Workload& workload) {
 Json product_defaults(const Group& group, const std::optional<Workload>& workload) {
   Json defaults = group.default_resources;
   for (const Resource r : kResources) {
-    if (!workload || !workload->default_limits[r]) continue;
+    if (!workload || !workload->limit_ranges.default_limits[r]) continue;
     for (Json& side : defaults) side.erase(std::string(names_of(r).kubelet));
   }
   return fill_defaults(defaults, workload ? at(workload->fields, {"resources"}) : Json());

@@ -36,7 +36,7 @@ const std::vector<ConditionRule>& condition_rules() {
        true,
        {Reason::MaxReplicasRequired, Reason::RestartNotAllowed, Reason::ScaleDownNotAllowed, Reason::PodsWouldNotFit,
         Reason::HasAutoscaler, Reason::BelowMeasuredUse, Reason::AwaitingMeasurement, Reason::PodsOutsidePool,
-        Reason::AboveLimit, Reason::ChangedByUpgrade}},
+        Reason::AboveLimit, Reason::OutsideLimitRange, Reason::ChangedByUpgrade}},
       {"RolledOut",
        true,
        true,

@@ -102,23 +102,6 @@ Resources requests_beside(const Json& object, std::size_t container) {
   return requests_of("containers", containers);
 }
 
-void read_limit_ranges(const std::vector<Json>& ranges, Workload& workload) {
-  const auto lower = [](Resources& least, const Json& list) {
-    const Resources given = k8s::read_resource_list(list);
-    for (const Resource r : kResources) {
-      if (given[r] && (!least[r] || given.of(r) < least.of(r))) least[r] = given[r];
-    }
-  };
-  for (const Json& range : ranges) {
-    for (const Json& item : items_at(range, {"spec", "limits"})) {
-      if (at(item, {"type"}) != "Container") continue;
-      lower(workload.greatest_limits, at(item, {"max"}));
-      lower(workload.default_limits, at(item, {"max"}));  // the default's default
-      lower(workload.default_limits, at(item, {"default"}));
-    }
-  }
-}
-
 Json range_of(const Json& autoscaler) {
   return {{"minReplicas", document::integer_at(autoscaler, {"spec", "minReplicas"}, 1)},
           {"maxReplicas", document::integer_at(autoscaler, {"spec", "maxReplicas"})}};
@@ -211,14 +194,14 @@ Json::json_pointer values_root(Renderer renderer) {
 std::vector<Target> read_targets(const Spec& spec, const Objects& objects) {
   std::vector<Target> targets;
   std::optional<Autoscalers> autoscalers;
-  std::optional<std::vector<Json>> limit_ranges;
+  std::optional<LimitRanges> limit_ranges;
   for (const Group& group : spec.groups) {
     Target& target = targets.emplace_back(read_target(group, objects));
     if (!target.workload) continue;
     if (!autoscalers) autoscalers.emplace(objects);
     autoscalers->find(group.target, target.kind, *target.workload);
-    if (!limit_ranges) limit_ranges = objects.list("LimitRange");
-    read_limit_ranges(*limit_ranges, *target.workload);
+    if (!limit_ranges) limit_ranges = read_limit_ranges(objects.list("LimitRange"));
+    target.workload->limit_ranges = *limit_ranges;
   }
   return targets;
 }

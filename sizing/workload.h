@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sizing/limit_range.h"
 #include "sizing/spec.h"
 
 namespace tare::sizing {
@@ -17,14 +18,13 @@ struct Workload {
   Json selector;
   Labels pod_labels;
   bool is_daemon_set = false;
-  Resources other_requests;   ///< of the pod's other containers
-  Json placed;                ///< the part of its placement that the sizing has named; see `placed_by`
-  std::string autoscaler;     ///< the name of the HPA whose range is in `fields`
-  std::string scaled_by;      ///< something that sets its replicas, and whose range Tare cannot set
-  std::string resized_by;     ///< something that sets its pods' requests
-  Resources init_requests;    ///< the most that its pod requests while an init container runs
-  Resources default_limits;   ///< that the namespace's LimitRanges give a container that has none
-  Resources greatest_limits;  ///< that they allow
+  Resources other_requests;  ///< of the pod's other containers
+  Json placed;               ///< the part of its placement that the sizing has named; see `placed_by`
+  std::string autoscaler;    ///< the name of the HPA whose range is in `fields`
+  std::string scaled_by;     ///< something that sets its replicas, and whose range Tare cannot set
+  std::string resized_by;    ///< something that sets its pods' requests
+  Resources init_requests;   ///< the most that its pod requests while an init container runs
+  LimitRanges limit_ranges;  ///< of its namespace
 };
 
 [[nodiscard]] inline bool is_daemon_set(const Group& group, const std::optional<Workload>& workload) {

@@ -289,14 +289,40 @@ def test_pods_that_are_replaced_only_on_delete_are_not_ready_until_then(api, fle
     vald.wait_for("Ready", "True", "Applied")
 
 
-def test_resources_that_a_limit_range_would_refuse_are_held(api, fleet, vald):
+@pytest.mark.parametrize(
+    ("bounds", "is_refused"),
+    [
+        ({"max": {"memory": "8Gi"}}, True),
+        ({"min": {"memory": "11G"}}, True),
+        ({"maxLimitRequestRatio": {"cpu": "1.9"}}, True),
+        ({"maxLimitRequestRatio": {"memory": "4"}}, True),
+        ({"type": "Pod", "max": {"cpu": "9"}}, True),
+        ({"type": "Pod", "max": {"memory": "20Gi"}}, True),
+        ({"min": {"cpu": "4800m"}, "max": {"memory": "12G"}, "maxLimitRequestRatio": {"cpu": "2"}}, False),
+    ],
+)
+def test_resources_are_held_if_a_limit_range_refuses_such_a_pod(api, fleet, vald, bounds, is_refused):
     fleet.join("a")
     vald.install()
-    limits = [{"type": "Container", "max": {"memory": "8Gi"}}]
-    api.create(vald.path("limitranges"), {"metadata": {"name": "small"}, "spec": {"limits": limits}})
+    limits = [{"type": "Container"} | bounds]
+    api.create(vald.path("limitranges"), {"metadata": {"name": "bounds"}, "spec": {"limits": limits}})
+    pod = objects.pod("trial", "a")
+    pod["spec"]["containers"][0]["resources"] = PLANNED
+
+    def admission_refuses():
+        try:
+            api.create(vald.path("pods") + "?dryRun=All", pod)
+        except Refused as refusal:
+            return "per Container" in str(refusal) or "per Pod" in str(refusal) or "memory limit" in str(refusal)
+        return False
+
+    eventually(lambda: admission_refuses() == is_refused)
     vald.size(sizing())
-    assert "LimitRange" in vald.wait_for("Held", "True", "AboveLimit")
-    assert vald.agents()["spec"]["template"]["spec"]["containers"][1]["resources"]["requests"]["memory"] == "4Gi"
+    if is_refused:
+        assert "LimitRange" in vald.wait_for("Held", "True", "OutsideLimitRange")
+        assert vald.resources()["requests"]["memory"] == "4Gi"
+    else:
+        eventually(lambda: vald.resources() == PLANNED)
 
 
 def test_another_operators_workload_gets_a_warning_before_the_write(cluster, api, fleet, vald):

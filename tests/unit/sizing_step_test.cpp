@@ -234,6 +234,10 @@ TEST(SizingStep, WritesNoResourcesThatALimitRangeWouldRefuse) {
            {"default: {memory: 2Gi}", "None", true},
            {"max: {memory: 8Gi}", "None", true},
            {"max: {memory: 16Gi}", "NodeShare", true},
+           {"min: {memory: 30Gi}", "Request", true},
+           {"maxLimitRequestRatio: {memory: '1.5'}", "NodeShare", true},
+           {"maxLimitRequestRatio: {memory: '1.5'}", "None", true},
+           {"maxLimitRequestRatio: {memory: '1.5'}, min: {memory: 1Gi}", "Request", false},
            {"default: {memory: 2Gi}, max: {memory: 16Gi}", "Request", false}}) {
     SizedNamespace space(share("share: {limits: {memory: " + limit + "}}"), "");
     space.objects["LimitRange/any"] = yaml("spec: {limits: [{type: Container, " + range + "}]}");
