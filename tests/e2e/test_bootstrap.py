@@ -27,7 +27,7 @@ def test_a_node_registers_with_the_values(lab, rewrite):
         "/etc/systemd/system/kubelet.service.d/20-tare.conf", (ROOT / "deploy/bootstrap/20-tare.conf").read_text()
     )
     rewrite()
-    assert lab.has_plan() and lab.allocatable()["memoryBytes"] < lab.plan()["capacity"]["memoryBytes"] * 0.95
+    assert lab.reaches_plan() and lab.allocatable()["memoryBytes"] < lab.plan()["capacity"]["memoryBytes"] * 0.95
 
 
 def test_the_agent_finds_it_in_sync_and_restarts_nothing(lab, bystander):
@@ -45,7 +45,7 @@ def test_the_hook_lets_the_agent_change_the_node_and_then_keeps_its_values(lab, 
     lab.kubectl("delete", "reservationpolicy/workers")
     rewrite()
     assert "in sync" in lab.tare("apply", "--dry-run", "--policy=eks").stderr
-    assert lab.has_plan("--policy=eks")
+    assert lab.reaches_plan("--policy=eks")
 
 
 def test_the_hook_does_not_undo_a_rollback(lab, rewrite, unharmed):

@@ -142,6 +142,10 @@ class Lab:
         assert self.allocatable().items() <= self.plan(*arguments)["allocatable"].items()
         return True
 
+    def reaches_plan(self, *arguments):
+        """For a kubelet that has just started: its first status may reserve no ephemeral storage."""
+        return eventually(lambda: self.has_plan(*arguments))
+
     def kubelet_pid(self):
         return int(self.sh("systemctl show --value -p MainPID kubelet"))
 

@@ -45,4 +45,4 @@ def test_with_the_hook_the_values_survive_an_upgrade(lab, unharmed):
     upgrade(lab)
     kubelet = lab.kubelet_pid()
     assert "in sync" in lab.tare("apply").stdout and lab.kubelet_pid() == kubelet
-    assert lab.has_plan()
+    assert lab.reaches_plan()
