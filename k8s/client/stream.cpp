@@ -1,9 +1,23 @@
 #include "k8s/client/stream.h"
 
+#include <openssl/x509v3.h>
+
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 
 namespace tare::k8s {
+namespace {
+
+// OpenSSL parses a certificate's extensions on first use, and the threads' first handshakes would race to do that.
+void parse_authorities(SSL_CTX* context) {
+  const auto* objects = X509_STORE_get0_objects(SSL_CTX_get_cert_store(context));
+  for (int i = 0; i < sk_X509_OBJECT_num(objects); ++i) {
+    if (X509* certificate = X509_OBJECT_get0_X509(sk_X509_OBJECT_value(objects, i)))
+      X509_check_purpose(certificate, -1, 0);
+  }
+}
+
+}  // namespace
 
 class TlsContext {
  public:
@@ -27,6 +41,7 @@ class TlsContext {
         context.load_verify_file(bundle, absent);
       }
     }
+    parse_authorities(context.native_handle());
     if (settings.certificate.empty()) return;
     context.use_certificate_chain(asio::buffer(settings.certificate), error);
     check("client certificate");
