@@ -83,11 +83,17 @@ def test_history_goes_on_after_a_restart_and_after_an_upgrade(api, space, agent,
         agent.start()
         return eventually(lambda: status(api)["reportedAt"] != stale and status(api)["daemons"])
 
+    def is_quiet():
+        seen = status(api)
+        time.sleep(1)
+        return status(api) == seen
+
     eventually(lambda: status(api)["daemons"]["history"])
     for i in range(8):
         api.create(path(space, "pods"), objects.pod(f"pod-{i}", "a"))
     host.start_pod(api, space, "last", {"tare.dev/measure": "true"})
     eventually(lambda: agent.metrics().all("tare_container_memory_bytes"))
+    eventually(is_quiet)
     host.set_cgroup("", 3 * GI + 50 * MI)
     eventually(lambda: agent.metrics().one("tare_node_daemons_memory_bytes") == GI + 50 * MI)
     before = status(api)["daemons"]

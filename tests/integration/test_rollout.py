@@ -169,6 +169,7 @@ def test_an_old_report_counts_as_unknown(api, fleet, reporter):
 
 def test_tainted_nodes_need_no_budget_once_proven_and_are_freed_in_any_state(api, fleet, reporter):
     api.create(POLICIES, policy())
+    fleet.wait_for("Valid", "True", "Valid")  # a node that has no policy is freed at once
     fleet.join(*"abcd", taints=["theirs", TAINT])
     fleet.pending(*"abcd")
     fleet.wait_for_grants("a")
@@ -184,6 +185,7 @@ def test_tainted_nodes_need_no_budget_once_proven_and_are_freed_in_any_state(api
 def test_the_taint_goes_at_the_deadline_with_no_agent(api, fleet, start_reporter):
     start_reporter("--taint-deadline=2s")
     api.create(POLICIES, policy())
+    fleet.wait_for("Valid", "True", "Valid")
     twice = node("a", taints=[TAINT, "theirs"])
     twice["spec"]["taints"].append({"key": TAINT, "effect": "NoExecute"})
     api.create(NODES, twice)
