@@ -164,8 +164,12 @@ Endpoint parse_server(std::string_view url) {
 
 Credentials fetch_credentials(const Config& config) {
   Credentials credentials{config.tls, config.token, kRereadAfter};
-  if (!config.token_file.empty() && (config.token.empty() || posix::exists(config.token_file)))
-    credentials.token = posix::trim(posix::read_input(config.token_file));
+  if (!config.token_file.empty() && (config.token.empty() || posix::exists(config.token_file))) {
+    // It is empty for a moment while it is rewritten. An anonymous request would get no 401 to have it read again.
+    const std::string token(posix::trim(posix::read_input(config.token_file)));
+    if (!token.empty()) credentials.token = token;
+    if (credentials.token.empty()) throw std::invalid_argument(config.token_file + " holds no token");
+  }
   if (!config.certificate_file.empty()) credentials.tls.certificate = posix::read_input(config.certificate_file);
   if (!config.key_file.empty()) credentials.tls.key = posix::read_input(config.key_file);
   const bool has_any = !credentials.token.empty() || !config.username.empty() || !credentials.tls.certificate.empty();

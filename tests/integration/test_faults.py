@@ -145,6 +145,8 @@ def test_it_takes_up_a_rotated_token_and_logs_none(cluster, api, fleet, start_re
     reporter = start_reporter(*QUICK, "--log-level=debug", "--log-format=json", user={"tokenFile": f"{tmp_path}/token"})
     api.delete(secrets)
     eventually(lambda: " 401 " in reporter.log)
+    (tmp_path / "token").write_text("")
+    eventually(lambda: "holds no token" in reporter.log)
     (tmp_path / "token").write_text(tokens[1])
     begin(fleet, "a")
     finish(fleet, "a")
