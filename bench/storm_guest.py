@@ -11,18 +11,20 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.synchronize import Event
 from pathlib import Path
 
-from harness import objects
-from harness.machine import DISK, TOP, daemons_memory, meminfo, start_agent, start_in
+from harness import machine, objects
+from harness.machine import DISK, KUBELET, RUNTIME, TOP, daemons_memory, meminfo, start_agent, start_in
 from harness.process import Process, fetch
-from harness.tools import DEBIAN, MI, eventually, run
+from harness.tools import MI, eventually
 from storm_node import DAEMONS, GROW
 from storm_run import HEALTH_PORT, SHORT_OF_THE_LIMIT
 
 RUNS = 2
+RUNS_OF_TARE = 5
 PODS = 4
 SECONDS = 30
 LEAST_STEP = 2 * MI
@@ -30,18 +32,11 @@ NEAR_THE_LIMIT = 150 * MI
 HEADROOM = 1.25
 LEAK = 400 * MI
 IMAGE = "localhost/grow:lab"
-SERVICES = ["system.slice/kubelet.service", "system.slice/containerd.service"]
 MCL_CURRENT = 1
 
 
 def read_keys(file: Path) -> dict[str, int]:
     return {key: int(value) for key, value in map(str.split, file.read_text().splitlines())}
-
-
-def write(name: str, content: object) -> Path:
-    (DISK / name).parent.mkdir(exist_ok=True)
-    (DISK / name).write_text(content if isinstance(content, str) else json.dumps(content))
-    return DISK / name
 
 
 def start_runtime(image: str) -> None:
@@ -52,36 +47,18 @@ def start_runtime(image: str) -> None:
     os.sync()
     Path("/proc/sys/vm/drop_caches").write_text("3")
     os.environ["PATH"] = f"{DISK}/bin:{os.environ['PATH']}"
-    config = write(
-        "containerd.toml", f'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "{IMAGE}"\n'
-    )
-    start_in(SERVICES[1], "containerd", "containerd", f"--config={config}", f"--root={DISK}/images")
-    eventually(lambda: run(DEBIAN / "ctr", "-n", "k8s.io", "images", "import", image), pause=5)
-    run("ip", "address", "add", "10.88.0.1", "dev", "lo")
+    machine.start_runtime(image, IMAGE)
     for i in range(PODS):
         pod = objects.pod(f"bystander-{i}", "vm", memory="32Mi")
-        pod["spec"]["hostNetwork"] = True
         [container] = pod["spec"]["containers"]
         container["image"] = IMAGE
         container["command"] = ["grow", "serve", "/a", "1", str(8000 + i)]
         container["readinessProbe"] = {"httpGet": {"port": 8000 + i}}
-        write(f"pods/{i}.json", pod)
+        machine.add_static_pod(pod)
 
 
 def start_kubelet(reserved: int) -> Process:
-    config = {
-        "apiVersion": "kubelet.config.k8s.io/v1beta1",
-        "kind": "KubeletConfiguration",
-        "authentication": {"webhook": {"enabled": False}},
-        "authorization": {"mode": "AlwaysAllow"},
-        "address": "127.0.0.1",
-        "staticPodPath": f"{DISK}/pods",
-        "resolvConf": "",
-        "makeIPTablesUtilChains": False,
-        "kubeReserved": {"memory": str(reserved)},
-    }
-    flags = [f"--root-dir={DISK}/state", "--hostname-override=vm", "--node-ip=10.88.0.1"]
-    kubelet = start_in(SERVICES[0], "kubelet", "kubelet", f"--config={write('kubelet.json', config)}", *flags)
+    kubelet = machine.start_kubelet(kubeReserved={"memory": str(reserved)})
     limit = f"{meminfo()['MemTotal'] - reserved}\n"
     eventually(lambda: (TOP / "kubepods/memory.max").read_text() == limit, 60, pause=2)
     eventually(lambda: all(fetch(8000 + i, "/") for i in range(PODS)) and fetch(HEALTH_PORT, "/healthz"), 60, pause=2)
@@ -147,8 +124,8 @@ def watch(case: str, is_going_on: Callable[[], bool]) -> None:
     print(json.dumps(result))
 
 
-def run_storms(case: str) -> None:
-    for _ in range(RUNS):
+def run_storms(case: str, runs: int = RUNS) -> None:
+    for _ in range(runs):
         is_near = multiprocessing.Event()
         storm = multiprocessing.Process(target=be_the_storm, args=(is_near,))
         storm.start()
@@ -159,11 +136,36 @@ def run_storms(case: str) -> None:
 
 def amounts_to_protect() -> dict[str, int]:
     """What the kubelet and the runtime need, with headroom. It counts only as far as their slice has it too."""
-    stats = {service: read_keys(TOP / service / "memory.stat") for service in SERVICES}
+    stats = {service: read_keys(TOP / service / "memory.stat") for service in (KUBELET, RUNTIME)}
     amounts = {
         key: int(HEADROOM * (stat["anon"] + stat["file_mapped"] + stat["kernel"])) for key, stat in stats.items()
     }
     return amounts | {"system.slice": sum(amounts.values())}
+
+
+@contextmanager
+def setting(file: str, amounts: dict[str, int]) -> Iterator[None]:
+    """Writes a file of some cgroups, for a while."""
+    before = {cgroup: (TOP / cgroup / file).read_text() for cgroup in amounts}
+    for cgroup, amount in amounts.items():
+        (TOP / cgroup / file).write_text(str(amount))
+    yield
+    for cgroup, text in before.items():
+        (TOP / cgroup / file).write_text(text)
+
+
+def run_leaks(protected: dict[str, int], daemons: int) -> None:
+    leak = start_in("system.slice/leak.service", "leak", GROW, "anon", LEAK // MI, LEAK // MI, 0)
+    eventually(lambda: "touched" in leak.log)
+    for file in ("memory.min", "memory.low"):
+        with setting(file, protected):
+            run_storms(f"a leak, with {file}")
+    # This agent has no policy, so its limit is set for it. It leaves the daemons their use and a tenth.
+    with setting("memory.max", {"kubepods": meminfo()["MemTotal"] - int(1.1 * (daemons + LEAK))}):
+        run_storms("a leak, with the pods' limit lowered")
+        with setting("memory.min", protected):
+            run_storms("a leak, with both")
+    run_storms("a leak")
 
 
 def main() -> None:
@@ -174,8 +176,9 @@ def main() -> None:
     assert ctypes.CDLL(None).mlockall(MCL_CURRENT) == 0
     Path("/proc/self/oom_score_adj").write_text("-1000")
     time.sleep(10)
-    reserved = int(HEADROOM * daemons_memory()) // MI * MI
-    print(f"the agent measures {daemons_memory() // MI}Mi, so Tare reserves {reserved // MI}Mi")
+    daemons = int(daemons_memory())
+    reserved = int(HEADROOM * daemons) // MI * MI
+    print(f"the agent measures {daemons // MI}Mi, so Tare reserves {reserved // MI}Mi")
     print({key: value // MI for key, value in meminfo().items() if value > MI})
     agent.kill()
     protected = amounts_to_protect()
@@ -184,16 +187,8 @@ def main() -> None:
     run_storms("none")
     kubelet.stop()
     start_kubelet(reserved)
-    run_storms("tare")
-    leak = start_in("system.slice/leak.service", "leak", GROW, "anon", LEAK // MI, LEAK // MI, 0)
-    eventually(lambda: "touched" in leak.log)
-    for file in ("memory.min", "memory.low"):
-        for cgroup, amount in protected.items():
-            (TOP / cgroup / file).write_text(str(amount))
-        run_storms(f"a leak, with {file}")
-        for cgroup in protected:
-            (TOP / cgroup / file).write_text("0")
-    run_storms("a leak")
+    run_storms("tare", RUNS_OF_TARE)
+    run_leaks(protected, daemons)
 
 
 if __name__ == "__main__":

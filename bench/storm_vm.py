@@ -42,3 +42,5 @@ def measure(folder: Path) -> Iterator[Figure]:
     answers = {case: [each["slowest answer"] for each in runs] for case, runs in cases.items()}
     yield Figure("slowest answer in a storm, against none", max(answers["tare"]) / max(answers["at rest"]), "x", 3)
     yield Figure("the same, against nothing reserved", max(answers["tare"]) / min(answers["none"]), "x", 0.2)
+    lowered = max(answers["a leak, with the pods' limit lowered"])
+    yield Figure("with a leak: the limit lowered, against not", lowered / min(answers["a leak"]), "x", 0.2)

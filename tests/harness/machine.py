@@ -5,16 +5,24 @@ import os
 from pathlib import Path
 
 from .process import Metrics, Process, fetch
-from .tools import BIN, eventually
+from .tools import BIN, DEBIAN, eventually, run
 
 TOP = Path("/sys/fs/cgroup")
 DISK = Path("/mnt/disk")
 AGENT_PORT = 9471
+ADDRESS = "10.88.0.1"
+KUBELET, RUNTIME = "system.slice/kubelet.service", "system.slice/containerd.service"
 
 
 def meminfo():
     lines = map(str.split, Path("/proc/meminfo").read_text().splitlines())
     return {words[0].rstrip(":"): int(words[1]) * 1024 for words in lines}
+
+
+def write(name, content):
+    (DISK / name).parent.mkdir(exist_ok=True)
+    (DISK / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    return DISK / name
 
 
 def start_in(cgroup, name, *command, **options):
@@ -27,15 +35,47 @@ def start_in(cgroup, name, *command, **options):
     return Process(DISK / f"{name}.log", "sh", "-c", enter, name, *command, **options)
 
 
-def start_agent(cgroup):
+def start_runtime(archive, image):
+    """The containerd of PATH, with one image, which serves for sandboxes too."""
+    config = f'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "{image}"\n'
+    flags = [f"--config={write('containerd.toml', config)}", f"--root={DISK}/images"]
+    runtime = start_in(RUNTIME, "containerd", "containerd", *flags)
+    eventually(lambda: run(DEBIAN / "ctr", "-n", "k8s.io", "images", "import", archive), pause=5)
+    run("ip", "address", "add", ADDRESS, "dev", "lo")
+    return runtime
+
+
+def start_kubelet(**settings):
+    """The kubelet of PATH, with no API server."""
+    config = {
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "authentication": {"webhook": {"enabled": False}},
+        "authorization": {"mode": "AlwaysAllow"},
+        "address": "127.0.0.1",
+        "staticPodPath": f"{DISK}/pods",
+        "resolvConf": "",
+        "makeIPTablesUtilChains": False,
+    }
+    flags = [f"--root-dir={DISK}/state", "--hostname-override=vm", f"--node-ip={ADDRESS}"]
+    return start_in(KUBELET, "kubelet", "kubelet", f"--config={write('kubelet.json', config | settings)}", *flags)
+
+
+def add_static_pod(pod):
+    del pod["spec"]["nodeName"]
+    pod["spec"]["hostNetwork"] = True
+    write(f"pods/{pod['metadata']['name']}.json", pod)
+
+
+def start_agent(cgroup, interval="1s"):
     """With no API server it still measures."""
     nowhere = {
         "current-context": "a",
         "contexts": [{"name": "a", "context": {"cluster": "a"}}],
         "clusters": [{"name": "a", "cluster": {"server": "http://127.0.0.1:1"}}],
     }
-    (DISK / "kubeconfig").write_text(json.dumps(nowhere))
-    flags = ["--node-name=vm", "--observe-only", "--sample-interval=1s", f"--kubeconfig={DISK}/kubeconfig"]
+    kubeconfig = write("kubeconfig", nowhere)
+    flags = ["--node-name=vm", "--observe-only", f"--sample-interval={interval}", f"--kubeconfig={kubeconfig}"]
     agent = start_in(cgroup, "agent", BIN / "tare-agent", *flags, f"--listen=127.0.0.1:{AGENT_PORT}")
     eventually(daemons_memory, 60, pause=1)
     return agent
