@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "posix/text.h"
+#include "reservation/free_reserve.h"
 
 namespace tare::host {
 namespace {
@@ -29,16 +30,12 @@ KernelCharge parse_kernel_charge(std::string_view stat) {
   return {listed, sum_of_keys(stat, {"sock"}, 1) + std::max(unlisted, Bytes{})};
 }
 
-// The kernel drops cached files until this much is free: its high watermark, as mm/page_alloc.c computes it.
-Bytes read_free_reserve(const posix::Root& root, Bytes total, KernelFiles& files) {
+reservation::Watermarks read_watermarks(const posix::Root& root, KernelFiles& files) {
   const auto setting = [&](std::string_view name) {
     const std::string text = files.read(root.kernel_path(fmt::format("/proc/sys/vm/{}", name)));
     return std::clamp<std::int64_t>(posix::to_integer(text).value_or(0), 0, std::int64_t{1} << 31);
   };
-  constexpr std::int64_t kWholeScale = 10'000;
-  const std::int64_t least = setting("min_free_kbytes") * kKi;
-  const std::int64_t scaled = total.value / kWholeScale * std::min(setting("watermark_scale_factor"), kWholeScale);
-  return {least + 2 * std::max(least / 4, scaled)};
+  return {{setting("min_free_kbytes") * kKi}, setting("watermark_scale_factor")};
 }
 
 }  // namespace
@@ -63,7 +60,8 @@ Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root,
   const bool is_in_container =
       cgroups.is_v2() ? posix::exists(file("", "memory.current")) : !posix::exists(file("", "release_agent"));
   if (is_in_container) return buffers + of_daemons;
-  const Bytes free_reserve = read_free_reserve(root, sum_of_keys(meminfo, {"MemTotal"}, kKi), files);
+  const Bytes free_reserve =
+      reservation::free_reserve(sum_of_keys(meminfo, {"MemTotal"}, kKi), read_watermarks(root, files));
   return buffers + std::max(of_daemons, machine - of_pods.in_meminfo) + free_reserve;
 }
 

@@ -13,7 +13,7 @@ struct PrometheusOptions {
   std::string password_file;
   std::vector<std::string> headers;  ///< "NAME: VALUE", or "@FILE"
   std::vector<std::string> selectors;
-  std::string window = "168h";
+  std::string window = "7d";
 
   [[nodiscard]] bool is_auto() const { return url == "auto"; }
 };

@@ -17,7 +17,7 @@ std::string_view series_of(Method method) {
       static_cast<std::size_t>(method));
 }
 
-void add_limits(Method method, const Plan& plan, std::set<std::string>& notes) {
+void add_limits(Method method, const QueryPlan& plan, std::set<std::string>& notes) {
   if (!plan.has(Term::RunningPods) && !plan.has(Term::CountedPods)) {
     notes.insert("Prometheus has no kubelet_running_pods, so the nodes count as having run no pods.");
   }
@@ -31,6 +31,14 @@ void add_limits(Method method, const Plan& plan, std::set<std::string>& notes) {
     notes.insert(
         "Memory leaves out the daemons' files, because Prometheus lacks one of node_memory_Cached_bytes, "
         "node_memory_Buffers_bytes and node_memory_Inactive_file_bytes.");
+  } else if (!plan.has(Term::PodsActiveFiles)) {
+    notes.insert(
+        "Memory counts the files that the daemons have read lately, and not their programs, because Prometheus lacks "
+        "container_memory_total_active_file_bytes or node_memory_Active_file_bytes.");
+  }
+  if (!plan.has(Term::MachineMemory)) {
+    notes.insert(
+        "Memory leaves out the pages that the kernel keeps free, because Prometheus lacks node_memory_MemTotal_bytes.");
   }
   if (!plan.has(Term::Unreclaimable)) {
     notes.insert(

@@ -21,6 +21,8 @@ constexpr std::string_view kOfAPod = R"(,pod!="")";
 
 constexpr std::string_view kWorkingSet = "container_memory_working_set_bytes";
 constexpr std::string_view kAnonymous = "container_memory_rss";
+constexpr std::string_view kActiveFiles = "container_memory_total_active_file_bytes";
+constexpr std::string_view kMapped = "container_memory_mapped_file";
 constexpr std::string_view kCpuTime = "container_cpu_usage_seconds_total";
 
 std::string metric(std::string_view name, std::string_view matchers = "") {
@@ -87,6 +89,11 @@ class Planner {
     add_one(Term::NodeWorkingSet, metric(kWorkingSet, kRootCgroup));
     add_one(Term::PodsWorkingSet, metric(kWorkingSet, kPodsCgroup));
     if (!plan.gives_memory()) return;
+    add_one(Term::NodeActiveFiles, metric(kActiveFiles, kRootCgroup));
+    if (plan.has(Term::NodeActiveFiles)) add_one(Term::PodsActiveFiles, metric(kActiveFiles, kPodsCgroup));
+    add_one(Term::NodeMapped, metric(kMapped, kRootCgroup));
+    add_one(Term::PodsMapped, metric(kMapped, kPodsCgroup));
+    add_one(Term::MachineMemory, metric("machine_memory_bytes"));
     for (const std::string& series : kernel_memory(kRootCgroup)) add_one(Term::NodeKernel, series);
     for (const std::string& series : kernel_memory(kPodsCgroup)) add_one(Term::PodsKernel, series);
     if (!plan.has(Term::PodsKernel)) {
@@ -107,6 +114,8 @@ class Planner {
     // A working set as a cgroup's is defined, less the kernel's memory. Cached includes tmpfs.
     add_of_machine(Term::NodeWorkingSet, fmt::format("{} + {} + {} - {}", meminfo("AnonPages"), meminfo("Cached"),
                                                      meminfo("Buffers"), meminfo("Inactive_file")));
+    add_of_machine(Term::NodeActiveFiles, meminfo("Active_file"));
+    add_of_machine(Term::NodeMapped, meminfo("Mapped"));
     add_pods(kPodCgroups, "namespace,pod");
     if (!plan.has(Term::PodsWorkingSet)) {
       add_pods(kContainerCgroups, "namespace,pod,container");
@@ -122,6 +131,7 @@ class Planner {
     add_of_machine(Term::Unreclaimable, fmt::format("{} + {}", most, meminfo("Percpu")));
     add_of_machine(Term::Unreclaimable, most);
     if (plan.has(Term::PodsKernel)) add_of_machine(Term::Reclaimable, meminfo("SReclaimable"));
+    add_of_machine(Term::MachineMemory, meminfo("MemTotal"));
   }
 
   void add_pod_counts() {
@@ -132,7 +142,7 @@ class Planner {
         fmt::format("count by ($label) (count by ($label,namespace,pod) ({}))", pods), pods);
   }
 
-  Plan plan;
+  QueryPlan plan;
 
  private:
   // The first that has a result stays.
@@ -172,6 +182,9 @@ class Planner {
     };
     add_sum(Term::PodsWorkingSet, read(kWorkingSet, of_pods));
     if (!plan.has(Term::PodsWorkingSet)) return;
+    if (plan.has(Term::NodeActiveFiles)) add_sum(Term::PodsActiveFiles, read(kActiveFiles, of_pods));
+    const std::string mapped = metric(kMapped, of_pods);
+    if (plan.has(Term::NodeMapped)) add(Term::PodsMapped, Exporter::Pods, sum_of_each(parts, mapped), mapped);
     for (const std::string& series : kernel_memory(cgroups, kOfAPod, read)) add_sum(Term::PodsKernel, series);
     if (!plan.has(Term::PodsKernel) || !plan.has(Term::NodeWorkingSet)) {
       add_of_machine(Term::NodeAnonymous, meminfo("AnonPages"));
@@ -225,12 +238,12 @@ Seconds Grid::cpu_window() const {
   return std::max(steps.step, std::clamp<Seconds>((steps.to - steps.from) / 3, minutes(1), minutes(5)));
 }
 
-bool Plan::gives_memory() const {
+bool QueryPlan::gives_memory() const {
   return has(Term::DaemonsMemory) || (has(Term::NodeWorkingSet) && has(Term::PodsWorkingSet)) ||
          (has(Term::NodeAnonymous) && has(Term::PodsAnonymous));
 }
 
-Plan plan_for(Method method, const Grid& grid, const Probe& probe) {
+QueryPlan plan_for(Method method, const Grid& grid, const Probe& probe) {
   Planner planner(grid, probe);
   switch (method) {
     case Method::Agent:

@@ -25,6 +25,8 @@ enum class Term {
   // Read at each of Grid::points.
   NodeWorkingSet,
   PodsWorkingSet,
+  NodeActiveFiles,
+  PodsActiveFiles,
   NodeAnonymous,
   PodsAnonymous,
   // Read at each of Grid::steps.
@@ -32,6 +34,9 @@ enum class Term {
   PodsKernel,
   Unreclaimable,  ///< the machine's kernel memory
   Reclaimable,
+  NodeMapped,
+  PodsMapped,
+  MachineMemory,
   NodeCpu,
   PodsCpu,
   RunningPods,  ///< by the kubelet
@@ -66,19 +71,19 @@ struct Query {
   std::string text;
 };
 
-struct Plan {
+struct QueryPlan {
   std::map<Term, Query> queries;
   bool adds_up_containers = false;  ///< the store has no series of the pods' own cgroups
 
   [[nodiscard]] bool has(Term term) const { return queries.contains(term); }
   [[nodiscard]] bool gives_memory() const;
 };
-using Plans = std::map<Method, Plan>;
+using Plans = std::map<Method, QueryPlan>;
 
 /// What a query gives, if anything, at one instant and for a few nodes.
 using Probe = std::function<std::optional<double>(const Query&)>;
 
-[[nodiscard]] Plan plan_for(Method method, const Grid& grid, const Probe& probe);
+[[nodiscard]] QueryPlan plan_for(Method method, const Grid& grid, const Probe& probe);
 
 /// Whether `method` is the best there is for the node at some time in or near `stretch`.
 [[nodiscard]] bool is_needed(Method method, const Plans& plans, const Survey& survey, const std::string& node,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "reservation/free_reserve.h"
 #include "reservation/quantity.h"
 
 namespace tare::fleet::prometheus {
@@ -13,6 +14,14 @@ namespace {
 constexpr auto kLeastDaemonsMemory = static_cast<double>(32 * kMi);
 // Measured on a real kubelet: the stacks, page tables and slabs of a pod's shim.
 constexpr auto kKernelMemoryPerPod = static_cast<double>(kMi);
+// Where the store cannot tell the daemons' mapped files from the pods'. A kubelet and containerd alone map 105Mi.
+constexpr auto kAssumedPrograms = static_cast<double>(256 * kMi);
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
 
 std::int64_t amount_of(std::optional<double> value) {
   return std::llround(std::clamp(value.value_or(0), 0.0, static_cast<double>(reservation::kMaxAmount)));
@@ -24,9 +33,7 @@ std::size_t points_to_last(const std::vector<double>& levels, Seconds apart) {
   constexpr double kAcceptedChance = 0.05;
   constexpr std::size_t kMostByChance = 12;
   const auto count = static_cast<std::int64_t>(levels.size());
-  std::vector<double> sorted = levels;
-  std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.end());
-  const double jump = kJumpShare * std::max(sorted[count / 2], kLeastDaemonsMemory);
+  const double jump = kJumpShare * std::max(median_of(levels), kLeastDaemonsMemory);
   double jumps = 0;
   for (std::size_t i = 1; i < levels.size(); ++i) jumps += levels[i] - levels[i - 1] > jump ? 1 : 0;
   const double share = jumps / static_cast<double>(count);
@@ -107,6 +114,12 @@ class Figures {
     return std::max(outside_pods, kKernelMemoryPerPod * pods(step).value_or(0));
   }
 
+  // No exporter gives the kernel's settings, so they are taken to be its defaults.
+  [[nodiscard]] double free_reserve(std::size_t step) const {
+    const auto total = lower_end(Term::MachineMemory, step);
+    return total ? static_cast<double>(reservation::free_reserve({amount_of(total)}).value) : 0;
+  }
+
   struct KernelMemory {
     double of_pods = 0;  ///< that their working set has, and the node's has not
     double of_daemons = 0;
@@ -119,7 +132,7 @@ class Figures {
     const double of_pods = std::max(known.value_or(0), 0.0);
     // A machine's root cgroup counts no kernel memory. That of a node in a container, as kind's is, counts all of it.
     const bool is_in_container = lower_end(Term::NodeKernel, step) > std::max(of_pods, kRounding);
-    return is_in_container ? KernelMemory{} : KernelMemory{of_pods, daemons_kernel(step, of_pods)};
+    return is_in_container ? KernelMemory{} : KernelMemory{of_pods, daemons_kernel(step, of_pods) + free_reserve(step)};
   }
 
   [[nodiscard]] std::optional<double> difference(Term node, Term of_pods, std::size_t point) const {
@@ -128,17 +141,38 @@ class Figures {
     return whole && part ? std::optional(*whole - *part) : std::nullopt;
   }
 
+  // The files that the daemons map. They hardly change, and a pod that maps more would show as a passing rise.
+  [[nodiscard]] double programs() const {
+    std::vector<double> sizes;
+    for (std::size_t step = 0; step < static_cast<std::size_t>(grid_.steps.size()); ++step) {
+      if (const auto outside_pods = difference(Term::NodeMapped, Term::PodsMapped, step)) {
+        sizes.push_back(std::max(*outside_pods, 0.0));
+      } else if (const auto of_node = at(Term::NodeMapped, step)) {
+        sizes.push_back(std::min(*of_node, kAssumedPrograms));
+      }
+    }
+    return sizes.empty() ? kAssumedPrograms : median_of(sizes);
+  }
+
+  // As the agent counts: half of the programs, and no other file. Without the active files it is the working set.
+  [[nodiscard]] std::optional<double> beside_kernel(std::size_t point, double pods_kernel, double programs) const {
+    auto level = difference(Term::NodeWorkingSet, Term::PodsWorkingSet, point);
+    if (level) *level += pods_kernel;
+    const auto active_files = difference(Term::NodeActiveFiles, Term::PodsActiveFiles, point);
+    if (level && active_files) *level += programs / 2 - *active_files;
+    return std::max(level, difference(Term::NodeAnonymous, Term::PodsAnonymous, point));
+  }
+
   [[nodiscard]] Values memory_outside_pods() const {
     constexpr auto kPoints = static_cast<std::size_t>(Grid::kPointsPerStep);
     Values peaks(grid_.steps.size());
     Values levels(peaks.size() * kPoints);
+    const double mapped = programs();
     for (std::size_t step = 0; step < peaks.size(); ++step) {
       const auto of_kernel = kernel(step);
       if (!of_kernel) continue;
       for (std::size_t point = step * kPoints; point < (step + 1) * kPoints; ++point) {
-        auto working_set = difference(Term::NodeWorkingSet, Term::PodsWorkingSet, point);
-        if (working_set) *working_set += of_kernel->of_pods;
-        const auto level = std::max(working_set, difference(Term::NodeAnonymous, Term::PodsAnonymous, point));
+        const auto level = beside_kernel(point, of_kernel->of_pods, mapped);
         if (level) levels[point] = *level + of_kernel->of_daemons;
       }
     }

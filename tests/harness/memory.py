@@ -1,5 +1,6 @@
 """What a real cgroup and a real machine hold, and pods that fill them."""
 
+import re
 from pathlib import Path
 
 from . import objects
@@ -27,15 +28,25 @@ class Cgroup:
         kernel = int(self.read("memory.kmem.usage_in_bytes"))
         return stat["total_rss"], stat["total_cache"], stat["total_inactive_file"], kernel
 
-    def working_set(self):
-        """Without the kernel's memory."""
-        anonymous, files, inactive, _ = self.memory()
-        return anonymous + files - inactive
+    def of_files(self, key):
+        return self.stat()[key if self.is_v2 else f"total_{key}"]
 
-    def working_set_outside(self, pods):
+    def mapped_files(self):
+        return self.of_files("file_mapped" if self.is_v2 else "mapped_file")
+
+    def needed(self):
+        """Anonymous and shared memory, and half of the mapped files."""
+        return self.memory()[0] + self.of_files("shmem") + self.mapped_files() // 2
+
+    def needed_outside(self, pods):
         """A pod may take or free memory between two reads."""
-        before, whole, after = pods.working_set(), self.working_set(), pods.working_set()
+        before, whole, after = pods.needed(), self.needed(), pods.needed()
         return whole - max(before, after)
+
+
+def free_reserve():
+    """The zones' high watermarks, as the kernel itself gives them."""
+    return 4096 * sum(map(int, re.findall(r"^ +high +(\d+)$", Path("/proc/zoneinfo").read_text(), re.MULTILINE)))
 
 
 def unreclaimable_kernel_memory():

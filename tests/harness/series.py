@@ -10,21 +10,25 @@ from . import dumps
 from .charts import PROMETHEUS, Chart
 from .tools import MI
 
+MACHINE_MEBIBYTES = 16384  # of which the kernel keeps 99 free
+
 
 @dataclass
 class Memory:
-    """In MiB. tmpfs counts as active files do."""
+    """In MiB."""
 
     anonymous: float = 0
     active_files: float = 0
     inactive_files: float = 0
     kernel: float = 0
+    tmpfs: float = 0
+    mapped: float = 0  # of the files
 
     def __add__(self, other):
         return Memory(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def cadvisor(self, is_root=False):
-        cache = self.active_files + self.inactive_files
+        cache = self.active_files + self.inactive_files + self.tmpfs
         usage = self.anonymous + cache + (0 if is_root else self.kernel)
         return {
             "container_memory_rss": self.anonymous,
@@ -32,14 +36,19 @@ class Memory:
             "container_memory_usage_bytes": usage,
             "container_memory_working_set_bytes": usage - self.inactive_files,
             "container_memory_total_inactive_file_bytes": self.inactive_files,
+            "container_memory_total_active_file_bytes": self.active_files,
+            "container_memory_mapped_file": self.mapped,
         }
 
     def meminfo(self):
         keys = {
             "AnonPages": self.anonymous,
-            "Cached": self.active_files + self.inactive_files - 50,
+            "Cached": self.active_files + self.inactive_files + self.tmpfs - 50,
             "Buffers": 50,
+            "Active_file": self.active_files,
             "Inactive_file": self.inactive_files,
+            "Mapped": self.mapped,
+            "MemTotal": MACHINE_MEBIBYTES,
             "SUnreclaim": self.kernel - 30,
             "KernelStack": 10,
             "PageTables": 15,
@@ -57,8 +66,8 @@ class Pod:
     unseen_seconds: float = 0  # for which cAdvisor has only the figures of its start
 
 
-DAEMONS = Memory(700, 200, 1000, 100)  # of which 1000Mi count
-PODS = [Pod(Memory(3000, 1500, 2000, 600), cores=2), Pod(Memory(5000, 500, 0, 100), cores=1)]
+DAEMONS = Memory(601, 900, 1000, 100, tmpfs=72, mapped=256)  # with what the kernel keeps free, 1000Mi count
+PODS = [Pod(Memory(3000, 1500, 2000, 600, tmpfs=400, mapped=1200), cores=2), Pod(Memory(5000, 500, 0, 100), cores=1)]
 
 
 @dataclass
@@ -106,10 +115,13 @@ class Machine:
                 continue
             if labels["id"] == "/kubepods.slice" and "id" not in kept:
                 continue  # it has the root's labels now, and a store keeps one of the two
-            yield from ((metric, kept, value * MI) for metric, value in memory.items())
+            for metric, value in memory.items():
+                if self.chart.relabel(labels | {"__name__": metric}) is not None:
+                    yield metric, kept, value * MI
             yield "container_cpu_usage_seconds_total", kept, seconds
             if "pod" not in labels:
                 yield "container_threads", kept, 900 if labels["id"] == "/" else 800
+        yield "machine_memory_bytes", {}, MACHINE_MEBIBYTES * MI
         yield "kubelet_running_pods", {}, len(self.running(at))
 
     def node_exporter(self, at):

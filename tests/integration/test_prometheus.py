@@ -59,7 +59,10 @@ MACHINES = [
     machine("chart"),
     machine("victoria", VICTORIA_METRICS),
     machine("ipv6.example", STACK, address="fd00::1", times=SHORT),
-    machine("old-kubelet", dropped="total_inactive", times=SHORT),
+    machine("old-kubelet", dropped="total_(in)?active", times=SHORT),
+    machine("no-size", STACK, dropped="MemTotal", times=SHORT),
+    machine("few-programs", daemons=lambda at: DAEMONS + Memory(mapped=-156), times=SHORT),
+    machine("backup", STACK, daemons=lambda at: DAEMONS + Memory(active_files=5000 if at > -900 else 0), times=SHORT),
     machine("no-usage", STACK, dropped="memory_usage", times=SHORT),
     machine("no-exporter", dropped="^node_", times=SHORT),
     machine("only-rss", dropped="^node_|memory_(cache|usage|total)", times=SHORT),
@@ -143,10 +146,13 @@ def audited(server, names, *flags):
         ("chart", 1000, "root and pods' cgroups for 1 node"),
         ("victoria", 1000, "node_exporter and cAdvisor's pods"),
         ("ipv6.example", 1000, "node_exporter and cAdvisor's pods"),
-        ("old-kubelet", 1000, "root and pods' cgroups"),
+        ("old-kubelet", 1772, "counts the files that the daemons have read lately"),
+        ("no-size", 901, "leaves out the pages that the kernel keeps free"),
+        ("few-programs", 922, "root and pods' cgroups"),
+        ("backup", 1000, "node_exporter and cAdvisor's pods"),
         ("no-usage", 1000, "node_exporter and cAdvisor's pods"),
         ("no-exporter", 902, "1Mi a pod"),
-        ("only-rss", 702, "may read low by the pods' kernel memory"),
+        ("only-rss", 974, "may read low by the pods' kernel memory"),
         ("only-anonymous", 800, "leaves out the daemons' files"),
         ("only-containers", 1000, "sandboxes count as daemons"),
         ("with-agent", 1100, "Tare's own series for 1 node; cAdvisor's root"),
@@ -203,7 +209,7 @@ def test_replicas_a_second_job_and_a_changed_label_are_one_cluster(store):
 
 def test_a_selectors_value_and_a_nodes_name_stay_text(store):
     selector = f"{{ cluster = {json.dumps(ODD_TEXT, ensure_ascii=False)}, }}"
-    assert audited(store, "by-cluster", "--prometheus-selector", selector)[0]["by-cluster"][0] == 300
+    assert audited(store, "by-cluster", "--prometheus-selector", selector)[0]["by-cluster"][0] == 399
     nodes = dumps.text([dumps.node(name, "web") for name in ("chart", ODD_TEXT, "sta.*")])
     result = tare_json("audit", "--from=-", f"--prometheus=http://127.0.0.1:{store}", input=nodes)
     assert [node["name"] for node in result["nodes"] if "daemons" in node] == ["chart"]

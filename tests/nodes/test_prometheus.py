@@ -10,7 +10,7 @@ import pytest
 
 from harness import objects
 from harness.charts import PROMETHEUS, STACK, VICTORIA_METRICS
-from harness.memory import Cgroup, filling, unreclaimable_kernel_memory
+from harness.memory import Cgroup, filling, free_reserve, unreclaimable_kernel_memory
 from harness.tools import DEBIAN, SLOWDOWN, eventually
 
 ADDRESS = "10.88.0.1"
@@ -22,6 +22,7 @@ LOAD_SECONDS = 180 + 40 * (SLOWDOWN - 1)
 def write_procfs(node, folder):
     """For node_exporter, which would otherwise report everything else that runs on this machine."""
     keys = dict(zip(("AnonPages", "Cached", "Inactive(file)", "SUnreclaim"), node.memory(), strict=True))
+    keys |= {"Active(file)": node.of_files("active_file"), "Mapped": node.mapped_files()}
     keys |= {"Buffers": 0, "KernelStack": 0, "PageTables": 0}
     ticks = int(node.read("cpu.stat").split()[1]) // 10**4 if node.is_v2 else int(node.read("cpuacct.usage")) // 10**7
     for name, text in {
@@ -46,8 +47,8 @@ def true_use(lab):
     def follow():
         while not stop.wait(0.5):
             write_procfs(node, lab.scratch / "proc")
-            samples["node"].append(node.working_set_outside(pods) + node.memory()[3] - pods.memory()[3])
-            samples["machine"].append(machine.working_set_outside(pods) + unreclaimable_kernel_memory())
+            samples["node"].append(node.needed_outside(pods) + node.memory()[3] - pods.memory()[3])
+            samples["machine"].append(machine.needed_outside(pods) + unreclaimable_kernel_memory() + free_reserve())
 
     thread = threading.Thread(target=follow)
     thread.start()
