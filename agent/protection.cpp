@@ -29,12 +29,23 @@ Bytes round_up_to_mebibytes(Bytes amount) { return {(amount.value + kMi - 1) / k
 
 }  // namespace
 
+bool is_overuse(Bytes daemons, Bytes reserved) { return daemons > reserved + kToleratedOveruse.of(reserved); }
+
 Overuse after_sample(Overuse overuse, Bytes daemons, Bytes reserved) {
-  const bool is_against = overuse.holds ? daemons <= reserved : daemons > reserved + kToleratedOveruse.of(reserved);
+  const bool is_against = overuse.holds ? daemons <= reserved : is_overuse(daemons, reserved);
   if (!is_against) return {overuse.holds};
   ++overuse.samples_against;
   if (overuse.samples_against < (overuse.holds ? kSamplesToEnd : kSamplesToBegin)) return overuse;
   return {!overuse.holds};
+}
+
+std::string_view why_not_enforced(const Permissions& permissions) {
+  if (permissions.agent_only_observes) return "the agent only observes";
+  if (!permissions.policy_enforces) return "the policy does not enforce protection";
+  if (permissions.node_is_held) return "the node has the annotation tare.dev/hold";
+  // Or a policy that changes only new nodes would taint every old one that reserves too little.
+  if (!permissions.node_has_taken_policy) return "the node has not taken its policy yet";
+  return "";
 }
 
 Bytes choose_pods_limit(const PodsLimit& limit, const MemoryFacts& facts) {

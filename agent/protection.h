@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "reservation/units.h"
 
 /// What to do when a node's daemons outgrow their reservation.
@@ -13,7 +15,20 @@ struct Overuse {
   bool operator==(const Overuse&) const = default;
 };
 
+/// Whether a sample counts towards the beginning of an overuse.
+[[nodiscard]] bool is_overuse(Bytes daemons, Bytes reserved);
+
 [[nodiscard]] Overuse after_sample(Overuse overuse, Bytes daemons, Bytes reserved);
+
+struct Permissions {
+  bool agent_only_observes = false;
+  bool policy_enforces = false;
+  bool node_is_held = false;
+  bool node_has_taken_policy = false;
+};
+
+/// Empty if the agent may act.
+[[nodiscard]] std::string_view why_not_enforced(const Permissions& permissions);
 
 /// The memory limit of the pods' cgroup.
 struct PodsLimit {

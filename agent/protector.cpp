@@ -47,6 +47,10 @@ void Protector::release(k8s::Client& client) {
 // The limit goes first, because it needs no API server.
 void Protector::act(k8s::Client& client) {
   try {
+    if (status_.withheld > Bytes{} && !pods_.has_note()) {
+      note(ProtectionAction::PodsLimitRestored, "the host gave the pods their memory limit back while the agent hung");
+      status_.withheld = {};
+    }
     if (status_.state == ProtectionStatus::State::Enforcing) {
       move_limit();
     } else if (may_have_note_) {

@@ -36,7 +36,7 @@ class Protector {
   struct Input {
     k8s::Node node;
     bool has_policy = false;
-    std::string why_not_enforced;  ///< empty if it is
+    std::string_view why_not_enforced;  ///< empty if it is
     Bytes reserved;
     Bytes daemons;
     api::DaemonDetails details;

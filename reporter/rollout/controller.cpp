@@ -206,7 +206,9 @@ Work RolloutController::reconcile_node(const std::string& name) {
   const NodeWrites writes = plan_writes(entry, spec_for(*entry.node, step, now), measures_(name), step);
   if (writes.is_empty()) co_return;
 
-  co_await on_worker([&] { perform(client_, writes); });
+  std::vector<std::string_view> lifted;
+  co_await on_worker([&] { lifted = perform(client_, events_, writes); });
+  for (const std::string_view key : lifted) ++abandoned_taints_[key];
   if (const auto written = nodes_.find(name); written != nodes_.end()) note_written(written->second, writes);
 }
 
@@ -263,6 +265,11 @@ void RolloutController::add_metrics(telemetry::Scrape& scrape) const {
   add_queue_depth(scrape, "rollout",
                   policy_queue_.depth() + node_queue_.depth() + listing_queue_.depth() + histories_.queue().depth() +
                       drains_.queue().depth());
+  for (const auto& [key, count] : abandoned_taints_) {
+    scrape.add("tare_reporter_abandoned_taints_total",
+               "Taints that an agent or a command left, and the reporter lifted.", static_cast<double>(count),
+               {{"taint", std::string(key)}});
+  }
   for (const auto& [name, policy] : policies_) {
     add_policy_metrics(scrape, policy.resource, cache_.policies().at(name));
     add_recommendation_metrics(scrape, policy.resource);

@@ -71,6 +71,7 @@ class RolloutController {
   Seconds start_length_;
   Measures measures_;
   std::map<std::string, Policy> policies_;
+  std::map<std::string_view, std::int64_t> abandoned_taints_{{k8s::kChangeTaint, 0}, {k8s::kProtectionTaint, 0}};
   rollout::Cache cache_;
   WorkQueue policy_queue_;
   WorkQueue node_queue_;

@@ -4,6 +4,7 @@
 
 #include "api/resource.h"
 #include "k8s/objects/taints.h"
+#include "reporter/resource.h"
 #include "telemetry/log.h"
 
 namespace tare::reporter {
@@ -52,7 +53,7 @@ void lift_startup_taint(k8s::Client& client, const k8s::Node& node) {
 }
 
 // The Node is read again and patched at that version, because the agent may have tainted it anew since the step.
-void lift_abandoned_taint(k8s::Client& client, const k8s::Node& node, std::string_view key) {
+bool lift_abandoned_taint(k8s::Client& client, const k8s::Node& node, std::string_view key) {
   Json patch;
   client.list(k8s::with_query("/api/v1/nodes", "fieldSelector", "metadata.name=" + node.name), [&](const Json& object) {
     const k8s::Node now = k8s::read_node(object);
@@ -60,9 +61,18 @@ void lift_abandoned_taint(k8s::Client& client, const k8s::Node& node, std::strin
     patch = {{"metadata", {{"resourceVersion", document::at(object, {"metadata", "resourceVersion"})}}},
              {"spec", {{"taints", k8s::taints_without(object, key)}}}};
   });
-  if (patch.is_null()) return;
+  if (patch.is_null()) return false;
   client.patch("/api/v1/nodes/" + node.name, k8s::Client::Patch::Merge, patch);
-  telemetry::log_info(fmt::format("lifted the abandoned taint {} of {}", key, node.name));
+  return true;
+}
+
+// With the time, because Events of the same text are written once.
+k8s::Event describe_lift(const k8s::Node& node, std::string_view key) {
+  std::string message =
+      fmt::format("{}: lifted the abandoned taint {} of {}", k8s::format_time(k8s::now()), key, node.name);
+  if (key == k8s::kProtectionTaint)
+    message += "; its agent is silent, so the host gives the pods their memory limit back";
+  return {{"v1", "Node", "", node.name, node.uid}, k8s::Event::Type::Warning, "AbandonedTaintLifted", message};
 }
 
 }  // namespace
@@ -85,7 +95,7 @@ NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, std::option
 
 // The NodeReport goes first, so that a grant which depends on the startup taint is withdrawn before that is lifted. The
 // taints are lifted even if the report cannot be written.
-void perform(k8s::Client& client, const NodeWrites& writes) {
+std::vector<std::string_view> perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes) {
   std::exception_ptr failure;
   try {
     if (writes.spec) write_report(client, writes, *writes.spec);
@@ -94,9 +104,17 @@ void perform(k8s::Client& client, const NodeWrites& writes) {
     failure = std::current_exception();
   }
   if (writes.lift_taint) lift_startup_taint(client, writes.node);
-  if (writes.lift_change_taint) lift_abandoned_taint(client, writes.node, k8s::kChangeTaint);
-  if (writes.lift_protection_taint) lift_abandoned_taint(client, writes.node, k8s::kProtectionTaint);
+  std::vector<std::string_view> lifted;
+  for (const auto& [is_abandoned, key] : {std::pair{writes.lift_change_taint, k8s::kChangeTaint},
+                                          std::pair{writes.lift_protection_taint, k8s::kProtectionTaint}}) {
+    if (!is_abandoned || !lift_abandoned_taint(client, writes.node, key)) continue;
+    lifted.push_back(key);
+    const k8s::Event event = describe_lift(writes.node, key);
+    telemetry::log_info(event.message);
+    try_to_record(events, event);
+  }
   if (failure) std::rethrow_exception(failure);
+  return lifted;
 }
 
 void note_written(NodeEntry& entry, const NodeWrites& writes) {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "k8s/client/client.h"
+#include "k8s/client/events.h"
 #include "reporter/inventory.h"
 #include "rollout/step.h"
 
@@ -29,8 +32,8 @@ struct NodeWrites {
 [[nodiscard]] NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec,
                                      std::optional<std::vector<api::Measure>> measure, const rollout::NodeStep& step);
 
-/// Throws ApiError.
-void perform(k8s::Client& client, const NodeWrites& writes);
+/// Returns the keys of the abandoned taints that it has lifted. Throws ApiError.
+std::vector<std::string_view> perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes);
 
 /// So that the spec is not written again before the watch has brought it.
 void note_written(NodeEntry& entry, const NodeWrites& writes);

@@ -95,6 +95,9 @@ def test_the_reporter_lifts_the_taint_of_protection_that_a_dead_agent_left(api, 
         api.patch(f"{NODES}/{name}", {"spec": {"taints": [taint]}})
     eventually(lambda: "taints" not in api.get(f"{NODES}/dead")["spec"])
     assert api.get(f"{NODES}/alive")["spec"]["taints"]
+    [event] = eventually(lambda: api.items("/api/v1/events?fieldSelector=reason=AbandonedTaintLifted"))
+    assert event["involvedObject"]["name"] == "dead" and "memory limit" in event["message"]
+    eventually(lambda: reporter.metrics().one("tare_reporter_abandoned_taints_total", taint=taint["key"]) == 1)
 
 
 def test_the_reporter_may_only_lift_its_taint(cluster, fleet):

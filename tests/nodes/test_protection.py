@@ -90,6 +90,7 @@ def test_the_host_gives_it_back_when_the_agent_is_silent(lab, kubelets):
     finally:
         lab.run("kill", "-CONT", agent, status=None)
     eventually(lambda: limit(lab) < kubelets, 60)
+    eventually(lambda: any("the host gave" in each for each in events(lab, "PodsLimitRestored")))
 
 
 def test_an_agent_that_is_removed_leaves_nothing(lab, kubelets):
