@@ -80,21 +80,20 @@ bool overflows(const fleet::Node& node, const Accounts& next, Resource r) {
 
 std::vector<const fleet::Pod*> rejected_pods(const fleet::Node& node, const Accounts& next,
                                              std::optional<std::int64_t> max_pods) {
-  Resources shrunk;
+  std::vector<Resource> shrunk;
+  k8s::Room::Amounts allocatable{max_pods.value_or(std::ssize(node.pods))};
   for (const Resource r : fleet::kAllocatable) {
-    if (overflows(node, next, r)) shrunk[r] = next.allocatable[r];
+    if (!overflows(node, next, r)) continue;
+    shrunk.push_back(r);
+    allocatable.push_back(next.allocatable.of(r));
   }
   std::vector<const fleet::Pod*> rejected;
-  std::int64_t places = max_pods.value_or(std::ssize(node.pods));
-  if (shrunk == Resources() && places >= std::ssize(node.pods)) return rejected;
-  k8s::Room room(shrunk);
+  if (shrunk.empty() && allocatable[0] >= std::ssize(node.pods)) return rejected;
+  k8s::Room room(allocatable);
   for (const fleet::Pod& pod : node.pods) {
-    if (places > 0 && room.fits(pod.requests())) {
-      room.take(pod.requests());
-      --places;
-    } else {
-      rejected.push_back(&pod);
-    }
+    k8s::Room::Amounts requests{1};
+    for (const Resource r : shrunk) requests.push_back(pod.requests().of(r));
+    if (!room.admit(requests).empty()) rejected.push_back(&pod);
   }
   return rejected;
 }
@@ -135,14 +134,14 @@ std::vector<Refusal> refusals_of(const fleet::Node& node, const Ends& ends, rese
   return refusals;
 }
 
-void refuse_too_many_pods(const fleet::Node& node, Outcome& outcome) {
+void refuse_too_many_pods(const fleet::Node& node, Prediction& outcome) {
   if (!outcome.max_pods || std::ssize(node.pods) <= *outcome.max_pods) return;
   std::erase_if(outcome.refusals, [](const Refusal& each) { return each.reason == "PodsWouldNotFit"; });
   outcome.refusals.push_back({"PodsWouldNotFit", fmt::format("it runs {} pods, and maxPods would be {}",
                                                              node.pods.size(), *outcome.max_pods)});
 }
 
-void compare_with_use(const fleet::Node& node, const Accounts& least, const fleet::Keys& set, Outcome& outcome) {
+void compare_with_use(const fleet::Node& node, const Accounts& least, const fleet::Keys& set, Prediction& outcome) {
   for (const Resource r : fleet::kShown) {
     if (!set.contains({Group::Kube, r}) && !set.contains({Group::System, r})) continue;
     outcome.reserved[r] = least.kube.of(r) + least.system.of(r);
@@ -194,8 +193,8 @@ const Scenario::Planned& Scenario::plan(const reservation::Policy& policy, const
   return entry->second;
 }
 
-Outcome Scenario::try_on(const fleet::Node& node) const {
-  Outcome outcome{rollout::choose(claims_, node.labels)};
+Prediction Scenario::try_on(const fleet::Node& node) const {
+  Prediction outcome{rollout::choose(claims_, node.labels)};
   if (claims_.empty() && policies_.contains(node.pool.name)) outcome.policies = {node.pool.name};
   if (const auto own = keys_by_node_.find(node.name); own != keys_by_node_.end()) outcome.policies = {own->second};
   for (const Resource r : fleet::kAllocatable) {

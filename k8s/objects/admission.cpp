@@ -1,7 +1,5 @@
 #include "k8s/objects/admission.h"
 
-#include <algorithm>
-
 #include "k8s/objects/pod.h"
 
 namespace tare::k8s {
@@ -12,15 +10,14 @@ Precedence precedence_of(const Json& pod) {
   return is_critical ? Precedence::Critical : Precedence::Ordinary;
 }
 
-bool Room::fits(const Resources& requests) const {
-  return std::all_of(kResources.begin(), kResources.end(),
-                     [&](Resource r) { return !left_[r] || requests.of(r) == 0 || requests.of(r) <= left_.of(r); });
-}
-
-void Room::take(const Resources& requests) {
-  for (const Resource r : kResources) {
-    if (left_[r]) left_[r] = left_.of(r) - requests.of(r);
+std::vector<std::size_t> Room::admit(const Amounts& requests) {
+  std::vector<std::size_t> lacking;
+  for (std::size_t i = 0; i < left_.size(); ++i) {
+    if (requests.at(i) > 0 && requests[i] > left_[i]) lacking.push_back(i);
   }
+  if (!lacking.empty()) return lacking;
+  for (std::size_t i = 0; i < left_.size(); ++i) left_[i] -= requests[i];
+  return {};
 }
 
 }  // namespace tare::k8s

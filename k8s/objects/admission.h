@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "document/json.h"
-#include "reservation/units.h"
 
 /// Which pods a starting kubelet has room for. It takes them by precedence, and then oldest first.
 namespace tare::k8s {
@@ -15,17 +17,18 @@ enum class Precedence : std::uint8_t { Static, Critical, Ordinary };
 
 [[nodiscard]] Precedence precedence_of(const Json& pod);
 
-/// What is left for the next pod.
+/// What is left for the next pod, of each resource in some list.
 class Room {
  public:
-  /// A resource that is unknown has no limit.
-  explicit Room(const Resources& allocatable) : left_(allocatable) {}
+  using Amounts = std::vector<std::int64_t>;
 
-  [[nodiscard]] bool fits(const Resources& requests) const;
-  void take(const Resources& requests);
+  explicit Room(Amounts allocatable) : left_(std::move(allocatable)) {}
+
+  /// The places in the list of the resources that are short for this pod. If there is any, the pod takes nothing.
+  [[nodiscard]] std::vector<std::size_t> admit(const Amounts& requests);
 
  private:
-  Resources left_;
+  Amounts left_;
 };
 
 }  // namespace tare::k8s

@@ -26,31 +26,37 @@ Queue in_order_of_admission(const BoundPods& pods) {
   return queue;
 }
 
-struct Overflow {
+/// One resource that pods are admitted by.
+struct Supply {
+  std::string name;
+  Resource unit = Resource::Pid;
+  std::int64_t allocatable = 0;
+  std::function<std::int64_t(const BoundPod&)> request;
   std::int64_t requested = 0;
-  std::vector<std::string> pods;
+  std::vector<std::string> rejected;
+
+  [[nodiscard]] std::string describe(std::int64_t amount) const { return reservation::describe_amount(unit, amount); }
 };
 
-// A pod that is being deleted takes room like any other.
-Overflow find_overflow(const Queue& queue, Resource unit, std::int64_t allocatable,
-                       const std::function<std::int64_t(const BoundPod&)>& request) {
-  const auto amount = [unit](std::int64_t value) {
-    Resources resources;
-    resources[unit] = value;
-    return resources;
-  };
-  k8s::Room room(amount(allocatable));
-  Overflow overflow;
+Supply supply_of(Resource resource, std::string_view name, std::int64_t allocatable) {
+  return {std::string(name), resource, allocatable,
+          [resource](const BoundPod& pod) { return pod.requests.of(resource); }};
+}
+
+// Returns those of `supplies` that are short for some pod. A pod that is being deleted takes room like any other.
+std::vector<Supply> find_short(const Queue& queue, std::vector<Supply> supplies) {
+  k8s::Room::Amounts amounts;
+  for (const Supply& supply : supplies) amounts.push_back(supply.allocatable);
+  k8s::Room room(amounts);
   for (const BoundPod* pod : queue) {
-    const Resources requests = amount(request(*pod));
-    overflow.requested = std::min(overflow.requested + requests.of(unit), reservation::kMaxAmount);
-    if (room.fits(requests)) {
-      room.take(requests);
-    } else {
-      overflow.pods.push_back(pod->name);
+    for (std::size_t i = 0; i < supplies.size(); ++i) {
+      amounts[i] = supplies[i].request(*pod);
+      supplies[i].requested = std::min(supplies[i].requested + amounts[i], reservation::kMaxAmount);
     }
+    for (const std::size_t lacking : room.admit(amounts)) supplies[lacking].rejected.push_back(pod->name);
   }
-  return overflow;
+  std::erase_if(supplies, [](const Supply& supply) { return supply.rejected.empty(); });
+  return supplies;
 }
 
 void reject(Findings& findings, const std::vector<std::string>& pods, const Rejection& why) {
@@ -61,37 +67,39 @@ void reject(Findings& findings, const std::vector<std::string>& pods, const Reje
 }
 
 // Its Node may still show the last kubelet's allocatable as a kubelet admits pods, so they must fit into both.
-void check_room(const Admission& admission, const Queue& queue, Findings& findings) {
+std::vector<Supply> supplies_of(const Admission& admission) {
   const OwnNode& node = admission.node;
-  const auto check = [&](std::string_view name, Resource unit, std::int64_t room, const auto& request) {
-    const Overflow overflow = find_overflow(queue, unit, room, request);
-    reject(findings, overflow.pods,
-           {fmt::format("pods take {} of allocatable {}, and it may find only {}",
-                        reservation::describe_amount(unit, overflow.requested), name,
-                        reservation::describe_amount(unit, room)),
-            "drain some of them"});
-  };
+  std::vector<Supply> supplies;
   for (const Resource resource : {Resource::Cpu, Resource::Memory, Resource::Storage}) {
     const auto next = admission.allocatable[resource];
     const auto shown = node.allocatable[resource];
-    if (!next || !shown) continue;
-    check(names_of(resource).kubelet, resource, std::min(*next, *shown),
-          [&](const BoundPod& pod) { return pod.requests.of(resource); });
+    if (next && shown) supplies.push_back(supply_of(resource, names_of(resource).kubelet, std::min(*next, *shown)));
   }
-  check("pods", Resource::Pid, node.max_pods > 0 ? std::min(admission.max_pods, node.max_pods) : admission.max_pods,
-        [](const BoundPod&) { return std::int64_t{1}; });
+  const std::int64_t max_pods = node.max_pods > 0 ? std::min(admission.max_pods, node.max_pods) : admission.max_pods;
+  supplies.push_back({"pods", Resource::Pid, max_pods, [](const BoundPod&) { return std::int64_t{1}; }});
 
   // A resource that the Node lacks is ignored, and a plugin's is raised to what is allocated.
   for (const auto& shown : node.named_allocatable) {
     const std::string& name = shown.first;
     if (is_plugin_resource(admission.checkpoints.devices, name)) continue;
     const auto now = admission.huge_pages.find(name);
-    check(name, name.starts_with("hugepages-") ? Resource::Memory : Resource::Pid,
-          now == admission.huge_pages.end() ? shown.second : std::min(shown.second, now->second),
-          [&](const BoundPod& pod) {
-            const NamedAmounts& requests = admission.knows_claims() ? pod.unclaimed_requests : pod.named_requests;
-            return requests.contains(name) ? requests.at(name) : 0;
-          });
+    const auto request = [&name, &admission](const BoundPod& pod) {
+      const NamedAmounts& requests = admission.knows_claims() ? pod.unclaimed_requests : pod.named_requests;
+      return requests.contains(name) ? requests.at(name) : 0;
+    };
+    supplies.push_back({name, name.starts_with("hugepages-") ? Resource::Memory : Resource::Pid,
+                        now == admission.huge_pages.end() ? shown.second : std::min(shown.second, now->second),
+                        request});
+  }
+  return supplies;
+}
+
+void check_room(const Admission& admission, const Queue& queue, Findings& findings) {
+  for (const Supply& supply : find_short(queue, supplies_of(admission))) {
+    reject(findings, supply.rejected,
+           {fmt::format("pods take {} of allocatable {}, and it may find only {}", supply.describe(supply.requested),
+                        supply.name, supply.describe(supply.allocatable)),
+            "drain some of them"});
   }
 }
 
@@ -133,21 +141,27 @@ Findings replay_admission(const Admission& admission, const BoundPods& pods) {
   return findings;
 }
 
-std::optional<Finding> check_requests(Resource resource, std::int64_t room, const BoundPods& pods) {
+Findings check_requests(const Resources& allocatable, const BoundPods& pods) {
   const Queue queue = in_order_of_admission(pods);
-  const auto request = [&](const BoundPod& pod) { return pod.requests.of(resource); };
-  const Overflow overflow = find_overflow(queue, resource, room, request);
-  if (overflow.pods.empty()) return std::nullopt;
-  const BoundPod& largest =
-      **std::max_element(queue.begin(), queue.end(), [&](auto a, auto b) { return request(*a) < request(*b); });
-  const auto amount = [&](std::int64_t value) { return reservation::describe_amount(resource, value); };
-  return Finding{
-      Reason::PodsWouldNotFit,
-      fmt::format("pods request {} of {}, but this policy leaves {}, so a new kubelet would kill {}; drain {} "
-                  "(largest: {}, {})",
-                  amount(overflow.requested), names_of(resource).policy, amount(room), first_few(overflow.pods),
-                  amount(overflow.requested - room), largest.name, amount(request(largest))),
-      overflow.pods};
+  std::vector<Supply> supplies;
+  for (const Resource r : kResources) {
+    if (allocatable[r]) supplies.push_back(supply_of(r, names_of(r).policy, allocatable.of(r)));
+  }
+  Findings findings;
+  for (const Supply& supply : find_short(queue, supplies)) {
+    const BoundPod& largest = **std::max_element(queue.begin(), queue.end(), [&](const BoundPod* a, const BoundPod* b) {
+      return supply.request(*a) < supply.request(*b);
+    });
+    findings.push_back(
+        {Reason::PodsWouldNotFit,
+         fmt::format("pods request {} of {}, but this policy leaves {}, so a new kubelet would kill {}; drain {} "
+                     "(largest: {}, {})",
+                     supply.describe(supply.requested), supply.name, supply.describe(supply.allocatable),
+                     first_few(supply.rejected), supply.describe(supply.requested - supply.allocatable), largest.name,
+                     supply.describe(supply.request(largest))),
+         supply.rejected});
+  }
+  return findings;
 }
 
 // A kubelet admits a pod at the size in its checkpoint, and without one at the size in the spec. The running kubelet

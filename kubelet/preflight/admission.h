@@ -31,8 +31,8 @@ struct Admission {
 /// and gives one finding for each cause.
 [[nodiscard]] Findings replay_admission(const Admission& admission, const BoundPods& pods);
 
-/// Whether the pods' requests of one resource fit into `room`; the finding names the pods that would not.
-[[nodiscard]] std::optional<Finding> check_requests(Resource resource, std::int64_t room, const BoundPods& pods);
+/// One finding for each resource in `allocatable` that is short for some pods, which it names.
+[[nodiscard]] Findings check_requests(const Resources& allocatable, const BoundPods& pods);
 
 /// `pods` at the sizes that a new kubelet would admit them by; absent if those are their `requests` already.
 [[nodiscard]] std::optional<BoundPods> with_pending_resizes(const BoundPods& pods, const Resources& allocatable,

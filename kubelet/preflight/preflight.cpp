@@ -15,7 +15,7 @@ namespace {
 using reservation::Accounts;
 
 // The files tell what the checkpoint was made with only while a kubelet runs on them.
-std::int64_t cores_reserved_now(const Facts& facts, const InForce& now, bool puts_back) {
+std::int64_t cores_reserved_now(const PreflightFacts& facts, const InForce& now, bool puts_back) {
   const KubeletState& state = facts.state;
   if (state.installation.process && state.edited.empty()) return reserved_cores(now.accounts);
   return checkpointed_cores(state.configured.start, facts.checkpoints.cpu, state.machine.capacity.cpu(), puts_back)
@@ -35,14 +35,14 @@ Findings check_flaws(const KubeletState& state, const PendingEdits& pending, con
 }
 
 // Writing a drop-in makes the folder.
-Findings check_config_folder(const Facts& facts, const PlannedState& next) {
+Findings check_config_folder(const PreflightFacts& facts, const PlannedState& next) {
   const std::string& folder = facts.state.installation.config_folder;
   const auto is_drop_in = [](const std::string& path) { return base_name(path) == kDropInName; };
   if (!facts.lacks_config_folder || std::any_of(next.rewritten.begin(), next.rewritten.end(), is_drop_in)) return {};
   return {stops_kubelet(fmt::format("its --config-dir, {}, is missing", folder), "create it")};
 }
 
-Findings check_start(const Facts& facts, const PlannedState& next, const PendingEdits& pending) {
+Findings check_start(const PreflightFacts& facts, const PlannedState& next, const PendingEdits& pending) {
   const StartSettings& start = facts.state.configured.start;
   const auto& node = facts.view.node;
   // Another program of unknown release may have the newest defaults.
@@ -65,8 +65,8 @@ Finding describe_pending(const PendingEdits& pending) {
                       fmt::join(pending.items, ", "))};
 }
 
-Findings check_shrinking(const Facts& facts, const BoundPods& pods, const InForce& now, const PlannedState& next,
-                         const Accounts& accounts) {
+Findings check_shrinking(const PreflightFacts& facts, const BoundPods& pods, const InForce& now,
+                         const PlannedState& next, const Accounts& accounts) {
   Findings findings;
   const auto shrinks = [&](Resource r) {
     return accounts.allocatable[r] && accounts.allocatable.of(r) < now.allocatable.of(r);
@@ -81,10 +81,11 @@ Findings check_shrinking(const Facts& facts, const BoundPods& pods, const InForc
         {Reason::PodsUnknown,
          fmt::format("the node's pods cannot be read ({}), so some may not survive; fix that", view.error)});
   }
+  Resources shrunk;
   for (const Resource resource : kResources) {
-    if (!shrinks(resource)) continue;
-    if (auto finding = check_requests(resource, accounts.allocatable.of(resource), pods)) findings.push_back(*finding);
+    if (shrinks(resource)) shrunk[resource] = accounts.allocatable[resource];
   }
+  append(findings, check_requests(shrunk, pods));
   append(findings, check_usage(facts.state.configured.start, now, accounts, facts.load));
   append(findings, check_thresholds(now, next.values.settings[reservation::Group::Eviction], facts.load));
   return findings;
@@ -102,7 +103,7 @@ Findings check_release_change(const OwnNode& node, std::optional<Release> next, 
            "a kubelet from the other side of 1.31 restarts every container; drain the node first", names}};
 }
 
-void check_admission(const Facts& facts, const BoundPods& pods, const InForce& now, const PlannedState& next,
+void check_admission(const PreflightFacts& facts, const BoundPods& pods, const InForce& now, const PlannedState& next,
                      const Accounts& accounts, Preflight& result) {
   const ClusterView& view = facts.view;
   if (!view.node || !view.pods) return;
@@ -129,7 +130,7 @@ void check_admission(const Facts& facts, const BoundPods& pods, const InForce& n
   }
 }
 
-void check_after_admission(const Facts& facts, const BoundPods& pods, Preflight& result) {
+void check_after_admission(const PreflightFacts& facts, const BoundPods& pods, Preflight& result) {
   const auto& process = facts.state.installation.process;
   const KubeletRestart restart{.from = facts.view.node ? facts.view.node->release : std::nullopt,
                                .to = facts.next_release,
@@ -139,7 +140,7 @@ void check_after_admission(const Facts& facts, const BoundPods& pods, Preflight&
   result.warnings.insert(result.warnings.end(), effects.warnings.begin(), effects.warnings.end());
 }
 
-void check_pods(const Facts& facts, const InForce& now, const PlannedState& next, const Accounts& accounts,
+void check_pods(const PreflightFacts& facts, const InForce& now, const PlannedState& next, const Accounts& accounts,
                 Preflight& result) {
   static const BoundPods kNone;
   const BoundPods& allocated = facts.view.pods ? *facts.view.pods : kNone;
@@ -160,7 +161,7 @@ void check_pods(const Facts& facts, const InForce& now, const PlannedState& next
 
 PlannedState plain_restart(const KubeletState& state) { return {state.configured.values, state.configured.flaws}; }
 
-Preflight run_preflight(const Facts& facts, const PlannedState& next) {
+Preflight run_preflight(const PreflightFacts& facts, const PlannedState& next) {
   const KubeletState& state = facts.state;
   const StartSettings& start = state.configured.start;
   const Accounts accounts = reservation::account(state.machine, next.values);

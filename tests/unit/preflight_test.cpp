@@ -69,7 +69,7 @@ struct Scenario {
 
   [[nodiscard]] std::vector<std::string> warnings() const { return kubelet::run_preflight(facts, next).warnings; }
 
-  kubelet::Facts facts{{.original_files = kubelet::Files(posix::Root())}};
+  kubelet::PreflightFacts facts{{.original_files = kubelet::Files(posix::Root())}};
   kubelet::PlannedState next;
 };
 
@@ -92,6 +92,18 @@ TEST(Preflight, NamesThePodsThatWouldNotFitAndCountsWhatTheyUse) {
   node.facts.load.pods = {Bytes{12 * kGi}, Pids{8950}};
   EXPECT_THAT(node.findings(), IsEmpty());
   EXPECT_THAT(node.reserving("kubeReserved: {pid: '1000'}").findings(), is_only("PodsWouldNotFit", "of pids"));
+}
+
+TEST(Preflight, APodThatIsRejectedForOneResourceTakesNoneOfAnother) {
+  const auto pod = [](const std::string& name, int day, const std::string& requests) {
+    return bound(name, fmt::format("metadata: {{creationTimestamp: '2026-01-0{}T00:00:00Z'}}\n"
+                                   "spec: {{containers: [{{name: main, resources: {{requests: {}}}}}]}}",
+                                   day, requests));
+  };
+  Scenario node;
+  node.with(pod("busy", 1, "{cpu: 6, memory: 7Gi}")).with(pod("large", 2, "{memory: 7Gi}"));
+  EXPECT_THAT(node.reserving("kubeReserved: {cpu: 2500m, memory: 4Gi}").findings(),
+              is_only("PodsWouldNotFit", "would kill default/busy;"));
 }
 
 TEST(Preflight, NeedsThePodsForAnyRestartAndForAWriteThatShrinks) {
