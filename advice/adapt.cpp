@@ -18,7 +18,7 @@ constexpr std::chrono::days kRaiseAfterEdit{1};
 constexpr std::int64_t kNodesForEachMissing = 20;
 
 struct Wait {
-  Verdict verdict;
+  Reason reason;
   std::string why;
 };
 
@@ -29,37 +29,36 @@ std::string describe_last_change(const Accepted& accepted) {
 
 // A new revision would end a halt, which is for a person to do.
 std::optional<Wait> wait_for_any_change(const Accepted& accepted, const RolloutState& rollout, Time now) {
-  if (rollout.is_halted) return Wait{Verdict::RolloutBusy, "the rollout is halted"};
-  if (rollout.is_paused) return Wait{Verdict::RolloutBusy, "the rollout is paused"};
+  if (rollout.is_halted) return Wait{Reason::RolloutBusy, "the rollout is halted"};
+  if (rollout.is_paused) return Wait{Reason::RolloutBusy, "the rollout is paused"};
   const Time due = accepted.at + (accepted.was_edited ? Seconds(kRaiseAfterEdit) : Seconds(kBetweenRaises));
   if (now >= due) return std::nullopt;
-  return Wait{Verdict::ChangedRecently,
+  return Wait{Reason::ChangedRecently,
               fmt::format("{}; nothing changes before {}", describe_last_change(accepted), k8s::format_time(due))};
 }
 
 std::optional<Wait> wait_for_lowering(const Accepted& accepted, const AdaptiveFacts& facts, Time now) {
   const Recommendation& advice = facts.evidence.recommendation;
   const Seconds min_history = facts.adaptive.min_history;
-  if (auto why = too_little_history(advice, min_history)) return Wait{Verdict::TooLittleHistory, std::move(*why)};
+  if (auto why = too_little_history(advice, min_history)) return Wait{Reason::TooLittleHistory, std::move(*why)};
   if (facts.evidence.history_of_two < min_history)
-    return Wait{Verdict::TooLittleHistory, "only one node has enough history"};
+    return Wait{Reason::TooLittleHistory, "only one node has enough history"};
   const Attendance& attendance = advice.attendance;
   if (attendance.missing * kNodesForEachMissing > attendance.present)
-    return Wait{Verdict::ReportsMissing, "nothing is lowered while " + describe_missing(attendance)};
-  if (attendance.reporting == 0) return Wait{Verdict::ReportsMissing, "nothing is lowered while no node reports"};
+    return Wait{Reason::ReportsMissing, "nothing is lowered while " + describe_missing(attendance)};
+  if (attendance.reporting == 0) return Wait{Reason::ReportsMissing, "nothing is lowered while no node reports"};
 
   const Seconds pause = accepted.was_edited
                             ? Seconds(kLongestBetweenLowerings)
                             : std::clamp<Seconds>(min_history, kBetweenRaises, kLongestBetweenLowerings);
   if (now < accepted.at + pause) {
-    return Wait{Verdict::ChangedRecently,
-                fmt::format("{}; nothing is lowered before {}", describe_last_change(accepted),
-                            k8s::format_time(accepted.at + pause))};
+    return Wait{Reason::ChangedRecently, fmt::format("{}; nothing is lowered before {}", describe_last_change(accepted),
+                                                     k8s::format_time(accepted.at + pause))};
   }
   if (facts.rollout.has_waiting_nodes)
-    return Wait{Verdict::RolloutBusy, "nothing is lowered until the nodes have the last revision"};
+    return Wait{Reason::RolloutBusy, "nothing is lowered until the nodes have the last revision"};
   if (!accepted.rules.empty() && !facts.rollout.is_proven)
-    return Wait{Verdict::RolloutBusy, "nothing more is lowered until a node has run the last step"};
+    return Wait{Reason::RolloutBusy, "nothing more is lowered until a node has run the last step"};
   return std::nullopt;
 }
 
@@ -79,8 +78,8 @@ Adaptation adapt(const Accepted& stored, const AdaptiveFacts& facts, Time now) {
   const Recommendation& advice = facts.evidence.recommendation;
   const auto too_little = too_little_history(advice, facts.adaptive.min_history);
   if (facts.adaptive.mode == Adaptive::Mode::Recommend) {
-    if (too_little) return {{}, Verdict::TooLittleHistory, *too_little};
-    return {{}, Verdict::RecommendOnly, "adaptive.mode is Recommend, so no node changes"};
+    if (too_little) return {{}, Reason::TooLittleHistory, *too_little};
+    return {{}, Reason::RecommendOnly, "adaptive.mode is Recommend, so no node changes"};
   }
 
   const Accepted accepted = after_edits(stored, facts.spec_rules, now);
@@ -105,13 +104,13 @@ Adaptation adapt(const Accepted& stored, const AdaptiveFacts& facts, Time now) {
   }
 
   if (changes.empty()) {
-    if (lowering_waits && (would_lower || too_little)) return {accepted, lowering_waits->verdict, lowering_waits->why};
-    return {accepted, Verdict::WithinDeadBand, "the reservations match the daemons' use"};
+    if (lowering_waits && (would_lower || too_little)) return {accepted, lowering_waits->reason, lowering_waits->why};
+    return {accepted, Reason::WithinDeadBand, "the reservations match the daemons' use"};
   }
   const std::string what = fmt::format("{}", fmt::join(changes, "; "));
   if (const auto wait = wait_for_any_change(accepted, facts.rollout, now))
-    return {accepted, wait->verdict, fmt::format("{}, and this waits: {}", wait->why, what)};
-  return {std::move(next), raises ? Verdict::Raised : Verdict::Lowered, what};
+    return {accepted, wait->reason, fmt::format("{}, and this waits: {}", wait->why, what)};
+  return {std::move(next), raises ? Reason::Raised : Reason::Lowered, what};
 }
 
 }  // namespace tare::advice

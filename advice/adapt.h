@@ -11,7 +11,7 @@
 /// The closed loop: when an adaptive policy moves.
 namespace tare::advice {
 
-BOOST_DEFINE_ENUM_CLASS(Verdict, Raised, Lowered, WithinDeadBand, RecommendOnly, TooLittleHistory, ReportsMissing,
+BOOST_DEFINE_ENUM_CLASS(Reason, Raised, Lowered, WithinDeadBand, RecommendOnly, TooLittleHistory, ReportsMissing,
                         ChangedRecently, RolloutBusy)
 
 /// Where the rollout of the revision in force stands.
@@ -32,7 +32,7 @@ struct AdaptiveFacts {
 
 struct Adaptation {
   Accepted next;
-  Verdict verdict = Verdict::WithinDeadBand;
+  Reason reason = Reason::WithinDeadBand;
   std::string message;
 };
 

@@ -80,9 +80,9 @@ std::string describe(const Outlier& outlier, Resource resource) {
                      outlier.is_rising ? ", and more each day" : "", describe_amount(resource, outlier.expected));
 }
 
-std::string describe(const Group& group) {
-  if (group.kind == Group::Kind::Main) return "the other nodes";
-  if (group.kind == Group::Kind::Nodes)
+std::string describe(const NodeGroup& group) {
+  if (group.kind == NodeGroup::Kind::Main) return "the other nodes";
+  if (group.kind == NodeGroup::Kind::Nodes)
     return fmt::format("the node{} {}", group.nodes.size() > 1 ? "s" : "", first_few(group.nodes));
   std::set<std::string> names;
   for (const MachineType& type : group.types) {

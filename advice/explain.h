@@ -19,7 +19,7 @@ namespace tare::advice {
 [[nodiscard]] std::string describe(const reservation::Rule& rule, Resource resource);
 [[nodiscard]] std::string describe(const Outlier& outlier, Resource resource);
 /// "the nodes of type g5.xlarge", "the nodes a, b".
-[[nodiscard]] std::string describe(const Group& group);
+[[nodiscard]] std::string describe(const NodeGroup& group);
 /// "a has no recent history, and 3 more cannot be counted"; empty if every node has reported.
 [[nodiscard]] std::string describe_missing(const Attendance& attendance);
 

@@ -97,34 +97,34 @@ std::vector<std::set<std::string>> heavy_nodes(const Members& members) {
 
 }  // namespace
 
-std::vector<Group> find_groups(const Members& members, const std::vector<Size>& sizes) {
-  std::vector<Group> groups(1);
+std::vector<NodeGroup> find_groups(const Members& members, const std::vector<Size>& sizes) {
+  std::vector<NodeGroup> groups(1);
   std::set<MachineType> types;
   for (const Member* member : members) types.insert(type_of(*member));
   if (types.size() > 1) {
     for (std::set<MachineType>& band : heavy_types(members))
-      groups.push_back({Group::Kind::MachineTypes, std::move(band)});
+      groups.push_back({NodeGroup::Kind::MachineTypes, std::move(band)});
   }
   // If the light types have all gone, what is left is the pool.
   const auto is_in_main = [&](const Size& size) { return group_of(groups, "", size.type) == 0; };
   while (groups.size() > 1 && std::none_of(sizes.begin(), sizes.end(), is_in_main)) groups.erase(groups.begin() + 1);
 
-  const std::vector<Group> by_type = groups;
+  const std::vector<NodeGroup> by_type = groups;
   for (std::size_t i = 0; i < by_type.size(); ++i) {
     for (std::set<std::string>& band : heavy_nodes(members_of(by_type, i, members)))
-      groups.push_back({.kind = Group::Kind::Nodes, .nodes = std::move(band)});
+      groups.push_back({.kind = NodeGroup::Kind::Nodes, .nodes = std::move(band)});
   }
   return groups;
 }
 
-std::size_t group_of(const std::vector<Group>& groups, const std::string& node, const MachineType& type) {
+std::size_t group_of(const std::vector<NodeGroup>& groups, const std::string& node, const MachineType& type) {
   for (std::size_t i = groups.size() - 1; i > 0; --i) {
     if (groups[i].nodes.contains(node) || groups[i].types.contains(type)) return i;
   }
   return 0;
 }
 
-Members members_of(const std::vector<Group>& groups, std::size_t group, const Members& members) {
+Members members_of(const std::vector<NodeGroup>& groups, std::size_t group, const Members& members) {
   Members chosen;
   for (const Member* member : members) {
     if (group_of(groups, member->name, type_of(*member)) == group) chosen.push_back(member);

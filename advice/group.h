@@ -9,7 +9,7 @@
 /// Nodes that steadily need more than the rest of their pool are no outliers: they get a rule of their own.
 namespace tare::advice {
 
-struct Group {
+struct NodeGroup {
   enum class Kind { Main, MachineTypes, Nodes };
 
   Kind kind = Kind::Main;
@@ -18,9 +18,10 @@ struct Group {
 };
 
 /// The main group comes first. A node belongs to the last group that names it or its type, or else to that one.
-[[nodiscard]] std::vector<Group> find_groups(const Members& members, const std::vector<Size>& sizes);
+[[nodiscard]] std::vector<NodeGroup> find_groups(const Members& members, const std::vector<Size>& sizes);
 
-[[nodiscard]] std::size_t group_of(const std::vector<Group>& groups, const std::string& node, const MachineType& type);
-[[nodiscard]] Members members_of(const std::vector<Group>& groups, std::size_t group, const Members& members);
+[[nodiscard]] std::size_t group_of(const std::vector<NodeGroup>& groups, const std::string& node,
+                                   const MachineType& type);
+[[nodiscard]] Members members_of(const std::vector<NodeGroup>& groups, std::size_t group, const Members& members);
 
 }  // namespace tare::advice

@@ -86,10 +86,10 @@ void add_candidates(const Members& members, Candidates& candidates) {
 }
 
 std::set<const Summary*> choose_summaries(const Members& members, const std::vector<Size>& sizes, std::size_t most) {
-  const std::vector<Group> groups = find_groups(members, sizes);
+  const std::vector<NodeGroup> groups = find_groups(members, sizes);
   Candidates candidates;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (groups[i].kind != Group::Kind::Nodes) add_candidates(members_of(groups, i, members), candidates);
+    if (groups[i].kind != NodeGroup::Kind::Nodes) add_candidates(members_of(groups, i, members), candidates);
   }
   std::set<const Summary*> chosen;
   for (const Date date : witnessed_days(members)) {

@@ -15,10 +15,10 @@ std::size_t count_boots(const Members& members) {
   });
 }
 
-std::vector<Size> sizes_of_group(const std::vector<Group>& groups, std::size_t group, const Members& members,
+std::vector<Size> sizes_of_group(const std::vector<NodeGroup>& groups, std::size_t group, const Members& members,
                                  const std::vector<Size>& all) {
   std::vector<Size> sizes;
-  if (groups[group].kind == Group::Kind::Nodes) {
+  if (groups[group].kind == NodeGroup::Kind::Nodes) {
     for (const Member* member : members) add_to_sizes(*member, sizes);
     return sizes;
   }
@@ -55,9 +55,9 @@ Recommendation recommend(const PoolHistory& pool, const Members& members) {
   for (std::size_t i = 0; i < result.groups.size(); ++i) {
     const Members own = members_of(result.groups, i, members);
     GroupNeeds& needs = result.needs.emplace_back(GroupNeeds{sizes_of_group(result.groups, i, own, sizes)});
-    const Group::Kind kind = result.groups[i].kind;
-    needs.history = kind == Group::Kind::MachineTypes ? history_length(own, pool.now()) : result.history;
-    needs.fits = kind == Group::Kind::Nodes ? fit_each(own) : fit_all(own);
+    const NodeGroup::Kind kind = result.groups[i].kind;
+    needs.history = kind == NodeGroup::Kind::MachineTypes ? history_length(own, pool.now()) : result.history;
+    needs.fits = kind == NodeGroup::Kind::Nodes ? fit_each(own) : fit_all(own);
   }
   return result;
 }

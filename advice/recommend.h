@@ -21,7 +21,7 @@ struct Recommendation {
   Seconds history{};
   std::int64_t most_pods = 0;
   std::size_t boots = 0;  ///< nodes whose boot was set aside
-  std::vector<Group> groups;
+  std::vector<NodeGroup> groups;
   std::vector<GroupNeeds> needs;  ///< of each group
 
   [[nodiscard]] const GroupNeeds& main() const { return needs.at(0); }

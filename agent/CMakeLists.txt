@@ -1,5 +1,5 @@
 tare_folder(agent tare_api tare_kubelet tare_telemetry PRIVATE PkgConfig::systemd)
-tare_embed(tare_agent protection.inc "${CMAKE_CURRENT_SOURCE_DIR}/protection.sh")
+tare_embed(tare_agent protection.inc TEXT "${CMAKE_CURRENT_SOURCE_DIR}/protection.sh")
 add_executable(tare-agent main.cpp)
 target_link_libraries(tare-agent PRIVATE tare_agent CLI11::CLI11)
 install(TARGETS tare-agent)

@@ -181,27 +181,23 @@ class Agent {
     }
   }
 
-  [[nodiscard]] std::string why_protection_is_not_enforced() const {
-    const auto& policy = assignment_.spec.policy;
-    if (options_.observe_only) return "the agent only observes";
-    if (!policy || !policy->enforces_protection) return "the policy does not enforce protection";
-    if (node_ && node_->held) return "the node has the annotation tare.dev/hold";
-    // Or a policy that changes only new nodes would taint every old one that reserves too little.
-    if (view_.applied_policy != policy->name && view_.state.state != rollout::State::InSync)
-      return "the node has not taken its policy yet";
-    return "";
-  }
-
   // Not at every sample, because waking a thread is a good part of what a sample costs.
   void wake_protector_if_needed() {
     const Resources& used = samples_.node.used;
     if (!node_ || !view_.current || view_.report.node_uid.empty() || !used[Resource::Memory]) return;
-    const bool has_policy = assignment_.spec.policy.has_value();
+    const auto& policy = assignment_.spec.policy;
     const Bytes reserved = view_.current->kube.memory() + view_.current->system.memory();
-    const bool is_over = has_policy && used.memory() > reserved;
+    const bool is_over = policy && is_overuse(used.memory(), reserved);
     if (protector_is_at_rest_ && !is_over && !node_->has_taint(k8s::kProtectionTaint)) return;
+    const bool is_in_sync = view_.state.state == rollout::State::InSync;
+    const Permissions permissions{
+        .agent_only_observes = options_.observe_only,
+        .policy_enforces = policy && policy->enforces_protection,
+        .node_is_held = node_->held,
+        .node_has_taken_policy = policy && (view_.applied_policy == policy->name || is_in_sync)};
     const k8s::Node& node = *node_;
-    to_protect_ = {node, has_policy, why_protection_is_not_enforced(), reserved, used.memory(), samples_.node.details};
+    to_protect_ = {node,     policy.has_value(), why_not_enforced(permissions),
+                   reserved, used.memory(),      samples_.node.details};
     wake_protector_.notify_one();
   }
 

@@ -42,7 +42,7 @@ NodeChanger::NodeChanger(Parts parts, const Assignment& assignment)
                                                 {parts.settings.node},
                                                 command_beside_agent()})) {}
 
-kubelet::Facts NodeChanger::read_afresh() {
+kubelet::PreflightFacts NodeChanger::read_afresh() {
   kubelet::ClusterView view = kubelet::view_cluster(parts_.client, parts_.settings.node);
   if (view.node && view.node->uid != assignment_.spec.node_uid)
     throw std::runtime_error("the NodeReport is of an earlier Node");
@@ -50,7 +50,7 @@ kubelet::Facts NodeChanger::read_afresh() {
   return parts_.reader.read_facts(transaction().journal(), std::move(view), true);
 }
 
-kubelet::Proposal NodeChanger::propose(const kubelet::Facts& facts, const kubelet::Goal& goal,
+kubelet::Proposal NodeChanger::propose(const kubelet::PreflightFacts& facts, const kubelet::Goal& goal,
                                        kubelet::ChangeOptions options) {
   const kubelet::Journal& journal = transaction().journal();
   if (journal.inconclusive && journal.inconclusive->revision == goal.record.revision)
@@ -79,7 +79,7 @@ kubelet::Change NodeChanger::check_again(const kubelet::Goal& goal, const Progre
 kubelet::BoundPods NodeChanger::choose_pods_to_drain(const kubelet::Goal& goal) {
   kubelet::ChangeOptions options = assignment_.change_options();
   options.is_second_check = true;
-  const kubelet::Facts facts = read_afresh();
+  const kubelet::PreflightFacts facts = read_afresh();
   return kubelet::choose_pods_to_drain(facts, propose(facts, goal, options).planned_state, options.drain.value(),
                                        k8s::now());
 }
@@ -102,7 +102,7 @@ kubelet::Change NodeChanger::plan_rollback(bool is_second_check) {
   kubelet::ChangeOptions options = assignment_.change_options();
   options.drain.reset();
   options.is_second_check = is_second_check;
-  const kubelet::Facts facts = read_afresh();
+  const kubelet::PreflightFacts facts = read_afresh();
   const kubelet::Goal goal = kubelet::rollback_goal(transaction().journal().gate.value().before);
   kubelet::Change change = propose(facts, goal, options).change;
   // A kubelet that has stopped is started on the old values.

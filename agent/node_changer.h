@@ -43,7 +43,7 @@ class NodeChanger {
   [[nodiscard]] kubelet::Transaction& transaction() { return transaction_.value(); }
 
   /// From the API server, and not from the watches. Throws k8s::ApiError.
-  [[nodiscard]] kubelet::Facts read_afresh();
+  [[nodiscard]] kubelet::PreflightFacts read_afresh();
 
   kubelet::ChangeProgress apply(const Candidate& candidate, const rollout::AgentStep& step, const Progress& progress);
 
@@ -55,7 +55,7 @@ class NodeChanger {
 
  private:
   [[nodiscard]] kubelet::Request base_request() const;
-  [[nodiscard]] kubelet::Proposal propose(const kubelet::Facts& facts, const kubelet::Goal& goal,
+  [[nodiscard]] kubelet::Proposal propose(const kubelet::PreflightFacts& facts, const kubelet::Goal& goal,
                                           kubelet::ChangeOptions options);
   [[nodiscard]] kubelet::Change check_again(const kubelet::Goal& goal, const Progress& progress);
   [[nodiscard]] kubelet::BoundPods choose_pods_to_drain(const kubelet::Goal& goal);

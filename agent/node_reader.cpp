@@ -37,7 +37,7 @@ Goal assigned_goal(const api::ReportSpec& spec, const std::optional<kubelet::App
 }
 
 // An observing agent sees only its mounts, so the digest that one agent leaves for the next covers no more than those.
-kubelet::StartInputs mounted_inputs(const kubelet::Facts& facts) {
+kubelet::StartInputs mounted_inputs(const kubelet::PreflightFacts& facts) {
   kubelet::StartInputs inputs = facts.inputs;
   std::erase_if(inputs.files, [&](const auto& each) { return !facts.state.root().exists(each.first); });
   return inputs;
@@ -85,10 +85,11 @@ api::RestartCheck to_restart_check(const kubelet::Findings& findings) {
   return check;
 }
 
-kubelet::Facts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final) {
+kubelet::PreflightFacts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::ClusterView view,
+                                               bool is_final) {
   auto state = kubelet::read_kubelet_state(root_, hints_, journal.own_writes(), is_final ? std::nullopt : kubelet_);
   kubelet_ = state.installation.process;
-  kubelet::Facts facts = kubelet::read_facts(std::move(state), std::move(view), loaded_);
+  kubelet::PreflightFacts facts = kubelet::read_facts(std::move(state), std::move(view), loaded_);
   const kubelet::StartInputs inputs = mounted_inputs(facts);
   mounted_digest_ = inputs.digest();
   if (facts.loaded && mounted_digest_ == reported_digest_) {
@@ -101,7 +102,7 @@ kubelet::Facts NodeReader::read_facts(const kubelet::Journal& journal, kubelet::
 
 // Installing the agent leaves no file on a node, so until Tare has a folder there, the record is stored only once the
 // files' times no longer show what the kubelet has loaded.
-void NodeReader::keep_loaded(const kubelet::Facts& facts, bool is_final) {
+void NodeReader::keep_loaded(const kubelet::PreflightFacts& facts, bool is_final) {
   const auto& files = facts.inputs.files;
   const bool is_needed = std::any_of(files.begin(), files.end(), [&](const auto& each) {
     return each.second.is_newer && loaded_ && loaded_->digests.contains(each.first) &&
@@ -116,7 +117,7 @@ void NodeReader::keep_loaded(const kubelet::Facts& facts, bool is_final) {
   }
 }
 
-std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::Facts& facts) {
+std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::PreflightFacts& facts) {
   if (!facts.view.node || !facts.view.pods) return std::nullopt;
   kubelet::Preflight preflight = kubelet::run_preflight(facts, kubelet::plain_restart(facts.state));
   if (!facts.state.installation.process) preflight.findings.push_back(no_kubelet());
@@ -124,7 +125,8 @@ std::optional<api::RestartCheck> NodeReader::check_restart(const kubelet::Facts&
   return to_restart_check(preflight.findings);
 }
 
-Reading NodeReader::read(const Assignment& assignment, const kubelet::Journal& journal, const kubelet::Facts& facts) {
+Reading NodeReader::read(const Assignment& assignment, const kubelet::Journal& journal,
+                         const kubelet::PreflightFacts& facts) {
   const kubelet::KubeletState& state = facts.state;
   const auto consider = [&](const Goal& goal) {
     kubelet::ChangeOptions options = assignment.change_options();

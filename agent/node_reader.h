@@ -51,14 +51,15 @@ class NodeReader {
   [[nodiscard]] const std::string& loaded_digest() const { return reported_digest_; }
 
   /// `is_final` before a restart: the kubelet is looked for afresh, and the record is stored.
-  [[nodiscard]] kubelet::Facts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view, bool is_final);
+  [[nodiscard]] kubelet::PreflightFacts read_facts(const kubelet::Journal& journal, kubelet::ClusterView view,
+                                                   bool is_final);
   /// Of the facts that were read last. Absent until the Node and its pods are known.
-  [[nodiscard]] std::optional<api::RestartCheck> check_restart(const kubelet::Facts& facts);
+  [[nodiscard]] std::optional<api::RestartCheck> check_restart(const kubelet::PreflightFacts& facts);
   [[nodiscard]] Reading read(const Assignment& assignment, const kubelet::Journal& journal,
-                             const kubelet::Facts& facts);
+                             const kubelet::PreflightFacts& facts);
 
  private:
-  void keep_loaded(const kubelet::Facts& facts, bool is_final);
+  void keep_loaded(const kubelet::PreflightFacts& facts, bool is_final);
 
   posix::Root root_;
   kubelet::Hints hints_;

@@ -31,7 +31,7 @@ struct NodeReconciler::Round {
   rollout::AgentFacts facts;
   kubelet::Journal journal;
   std::optional<kubelet::Finding> journal_trouble;
-  std::optional<kubelet::Facts> node_facts;
+  std::optional<kubelet::PreflightFacts> node_facts;
   std::optional<Reading> reading;
   std::optional<NodeChanger> changer;
   bool must_wait = false;  ///< for the lock, or for the API server
@@ -181,9 +181,9 @@ void NodeReconciler::perform(Round& round, const rollout::AgentStep& step) {
       [&](kubelet::Journal& journal) { note_approval(step.next, journal, unstored_); });
 }
 
-kubelet::Facts NodeReconciler::check_restart(Round& round, bool afresh) {
+kubelet::PreflightFacts NodeReconciler::check_restart(Round& round, bool afresh) {
   try {
-    kubelet::Facts facts =
+    kubelet::PreflightFacts facts =
         afresh ? round.changer.value().read_afresh() : reader_.read_facts(round.journal, round.assignment.view, false);
     if (!round.journal.pending || !restart_) restart_ = reader_.check_restart(facts);
     return facts;
@@ -202,7 +202,7 @@ kubelet::Facts NodeReconciler::check_restart(Round& round, bool afresh) {
 }
 
 void NodeReconciler::observe(Round& round, bool afresh) {
-  const kubelet::Facts& facts = round.node_facts.emplace(check_restart(round, afresh));
+  const kubelet::PreflightFacts& facts = round.node_facts.emplace(check_restart(round, afresh));
   const Reading& reading = round.reading.emplace(reader_.read(round.assignment, round.journal, facts));
   if (round.journal_trouble) throw kubelet::Refusal({*round.journal_trouble});
 

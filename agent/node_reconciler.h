@@ -28,7 +28,7 @@ class NodeReconciler {
   void load_journal(Round& round) const;
   bool lock(Round& round);
   void perform(Round& round, const rollout::AgentStep& step);
-  [[nodiscard]] kubelet::Facts check_restart(Round& round, bool afresh);
+  [[nodiscard]] kubelet::PreflightFacts check_restart(Round& round, bool afresh);
   void observe(Round& round, bool afresh);
   void go_on(Round& round);
   void apply(Round& round, const rollout::AgentStep& step);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <stdexcept>
 #include <string_view>
 
@@ -15,13 +14,9 @@
 namespace tare::agent {
 namespace {
 
-struct EmbeddedFile {
-  std::string_view name;
-  std::string_view text;
-};
-constexpr std::array<EmbeddedFile, 1> kProtectionScript{{
+constexpr std::string_view kProtectionScript =
 #include "protection.inc"
-}};
+    ;
 
 constexpr const char* kProtectionUnit = "tare-protection.service";
 
@@ -82,8 +77,8 @@ void PodsCgroup::arm(const PodsLimit& limit, Bytes next) {
                   slice(), property(), limit.kubelets.value, limit.in_force.value, next.value);
   posix::make_folders(root_.locate(kubelet::kStateFolder));
   posix::replace_file(root_.locate(note_path()), note, 0600);
-  if (root_.read(script_path()) != kProtectionScript[0].text)
-    posix::replace_file(root_.locate(script_path()), kProtectionScript[0].text);
+  if (root_.read(script_path()) != kProtectionScript)
+    posix::replace_file(root_.locate(script_path()), kProtectionScript);
   if (bus_.active_state(kProtectionUnit) != "active") bus_.run_script(kProtectionUnit, script_path());
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr int kMostConfirmations = 59;
 
 // Any other result may turn on the time, or on what the pods use.
-bool depends_only_on_setup(const NodeView& view, const kubelet::Facts& facts) {
+bool depends_only_on_setup(const NodeView& view, const kubelet::PreflightFacts& facts) {
   const bool needs_nothing =
       view.state.state == rollout::State::InSync || view.state.reason == name_of(rollout::NodeReason::ObserveOnly);
   return needs_nothing && !view.is_busy && view.restart && view.restart->safe && facts.state.edited.empty();
@@ -40,7 +40,7 @@ std::optional<NodeView> StandingCheck::confirm(std::int64_t assignment_version) 
   return std::nullopt;
 }
 
-void StandingCheck::keep(const NodeView& view, kubelet::Facts facts) {
+void StandingCheck::keep(const NodeView& view, kubelet::PreflightFacts facts) {
   if (!depends_only_on_setup(view, facts)) return;
   auto stamps = posix::FileStamps::take(*paths_, began_);
   if (!stamps) return;

@@ -22,12 +22,12 @@ class StandingCheck {
   /// The last result, if it still stands. If not, a check begins now.
   [[nodiscard]] std::optional<NodeView> confirm(std::int64_t assignment_version);
   /// The end of that check, unless it changed something.
-  void keep(const NodeView& view, kubelet::Facts facts);
+  void keep(const NodeView& view, kubelet::PreflightFacts facts);
 
  private:
   struct Kept {
     NodeView view;
-    kubelet::Facts facts;
+    kubelet::PreflightFacts facts;
     posix::FileStamps stamps;
     int confirmations = 0;
   };

@@ -43,7 +43,7 @@ Json write_fits(const advice::Fits& fits) {
   return written;
 }
 
-Json write_group(const advice::Group& group, const advice::GroupNeeds& needs) {
+Json write_group(const advice::NodeGroup& group, const advice::GroupNeeds& needs) {
   Json written{{"fit", write_fits(needs.fits)}, {"historySeconds", needs.history.count()}};
   std::set<std::string> types;
   for (const advice::MachineType& type : group.types) types.insert(type.instance_type);
@@ -76,7 +76,8 @@ void simplify_term(Json& term, Resource resource) {
 
 Seconds read_min_history(const document::Field& field) {
   const Seconds length = k8s::read_seconds(field);
-  if (length > advice::kHistoryLength) field.refuse("must be at most 336h, which is all the history that is kept");
+  if (length > advice::kHistoryLength)
+    field.refuse("must be at most 14d (336h), which is all the history that is kept");
   return length;
 }
 

@@ -55,7 +55,7 @@ sizing::PoolSpec read_pool(const std::string& name, const Field& field) {
 
 // One role group while its layers are read: the product's role, the user's role, the group.
 struct Draft {
-  sizing::Group group;
+  sizing::RoleGroup group;
   std::optional<Method> method;
   std::string pool = "general";
   std::string fallback_pool;
@@ -220,7 +220,7 @@ class SizingReader {
     draft.read_config(field["config"], draft.group.group_affinity);
     named_pools_.insert(draft.pool);
 
-    sizing::Group& group = draft.group;
+    sizing::RoleGroup& group = draft.group;
     if (group.target.kind.empty() || group.target.name.empty()) field["target"].refuse("needs a kind and a name");
     if (!targets_.insert(group.target.kind + "/" + group.target.name).second) {
       field["target"].refuse(
@@ -256,7 +256,7 @@ class SizingReader {
   }
 
   void check_leaders() const {
-    for (const sizing::Group& group : result_.groups) {
+    for (const sizing::RoleGroup& group : result_.groups) {
       const auto leads = [&](const auto& g) { return g.role == group.follow.role && g.method == Method::NodeShare; };
       if (group.method == Method::Follow && std::none_of(result_.groups.begin(), result_.groups.end(), leads)) {
         spec_["roles"][group.role].refuse(

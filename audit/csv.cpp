@@ -56,7 +56,7 @@ void fill(const Audit& audit, const fleet::Node& node, const std::vector<Reason>
   line.add("daemons.source", usage ? csv_text(name_of(usage->source)) : "");
   line.add("daemons.statistic", usage ? csv_text(usage->is_peak() ? "peak" : "instant") : "");
   line.add("daemons.spanSeconds", usage ? std::to_string(usage->span.count()) : "");
-  const std::vector<Outcome> outcomes = audit.outcomes(node);
+  const std::vector<Prediction> outcomes = audit.outcomes(node);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const std::string& name = audit.candidates[i].scenario.name();
     line.add(name + ".change", outcomes[i].change.worst);

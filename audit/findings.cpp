@@ -154,7 +154,7 @@ class PoolFindings {
       if (nodes.empty()) continue;
       const fleet::Node& worst = **std::max_element(
           nodes.begin(), nodes.end(), [&](auto* a, auto* b) { return shortfall_of(*a) < shortfall_of(*b); });
-      const Outcome outcome = candidate.scenario.try_on(worst);
+      const Prediction outcome = candidate.scenario.try_on(worst);
       add(Reason::PolicyReservesTooLittle, nodes,
           fmt::format("{} {} reserve less {} than daemons use: on {}, {} against {} ({}).", candidate.scenario.name(),
                       outcome.change.is_exact() ? "would" : "may", r == Resource::Cpu ? "CPU" : "memory", worst.name,
@@ -176,7 +176,7 @@ class PoolFindings {
     Words pods;
     std::string cause;
     for (const fleet::Node* node : pool_.nodes) {
-      const Outcome outcome = candidate.scenario.try_on(*node);
+      const Prediction outcome = candidate.scenario.try_on(*node);
       for (const fleet::Pod* pod : outcome.rejected) pods.push_back(pod->name);
       if (!outcome.fits()) unfit.push_back(node);
       const auto other = std::find_if(outcome.refusals.begin(), outcome.refusals.end(),

@@ -119,7 +119,7 @@ Json node_json(const Audit& audit, const fleet::Node& node) {
   }
   if (node.usage && node.report) object["daemons"].update(api::write_daemon_details(node.report->daemons));
   if (node.report && node.report->restart) object["restart"] = api::write_restart(*node.report->restart);
-  const std::vector<Outcome> outcomes = audit.outcomes(node);
+  const std::vector<Prediction> outcomes = audit.outcomes(node);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     Json& entry = object["whatIf"].emplace_back(change_json(audit, outcomes[i].change));
     entry["policy"] = audit.candidates[i].scenario.name();

@@ -6,7 +6,7 @@
 namespace tare::audit {
 namespace {
 
-Space planned_space(const fleet::Node& node, const Outcome& outcome, const Resources& change) {
+Space planned_space(const fleet::Node& node, const Prediction& outcome, const Resources& change) {
   Space planned = allocatable_space(node);
   const auto is_excessive = [](const Refusal& each) {
     return each.is_certain && (each.reason == "LeavesNothing" || each.reason == "TooMuchReserved");
@@ -38,7 +38,7 @@ Savings PoolSavings::under(const Scenario& scenario) const {
   std::vector<Space> worst;
   std::vector<Space> best;
   for (const fleet::Node* node : nodes_) {
-    const Outcome outcome = scenario.try_on(*node);
+    const Prediction outcome = scenario.try_on(*node);
     worst.push_back(planned_space(*node, outcome, outcome.change.worst));
     best.push_back(planned_space(*node, outcome, outcome.change.best));
   }

@@ -26,7 +26,7 @@ struct Refusal {
   bool is_certain = true;  ///< false if it holds at the worst end only
 };
 
-struct Outcome {
+struct Prediction {
   std::vector<std::string> policies;  ///< of the highest priority that select the node; it takes one only if alone
   Change change;
   std::vector<Refusal> refusals;
@@ -57,7 +57,7 @@ class Scenario {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<std::string, rollout::Claim>& claims() const { return claims_; }
-  [[nodiscard]] Outcome try_on(const fleet::Node& node) const;
+  [[nodiscard]] Prediction try_on(const fleet::Node& node) const;
 
  private:
   struct Planned {

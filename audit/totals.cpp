@@ -7,7 +7,7 @@
 namespace tare::audit {
 namespace {
 
-void add_outcome(const Outcome& outcome, Trial& trial) {
+void add_outcome(const Prediction& outcome, Trial& trial) {
   trial.change += outcome.change;
   trial.rejected_pods += outcome.rejected.size();
   if (outcome.policies.size() == 1) ++trial.selected;
@@ -25,7 +25,7 @@ void add_outcome(const Outcome& outcome, Trial& trial) {
 
 Resources room_for_daemons(const fleet::Node& node) { return node.split ? node.reserved() : node.held_back(); }
 
-void Totals::add(const fleet::Node& node, const std::vector<Outcome>& outcomes) {
+void Totals::add(const fleet::Node& node, const std::vector<Prediction>& outcomes) {
   ++nodes;
   fleet::add(capacity, node.capacity);
   fleet::add(allocatable, node.allocatable);

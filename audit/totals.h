@@ -57,7 +57,7 @@ struct Totals {
 
   std::vector<Trial> trials;  ///< by scenario
 
-  void add(const fleet::Node& node, const std::vector<Outcome>& outcomes);
+  void add(const fleet::Node& node, const std::vector<Prediction>& outcomes);
 };
 
 }  // namespace tare::audit

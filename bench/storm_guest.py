@@ -179,7 +179,7 @@ def main() -> None:
     daemons = int(daemons_memory())
     reserved = int(HEADROOM * daemons) // MI * MI
     print(f"the agent measures {daemons // MI}Mi, so Tare reserves {reserved // MI}Mi")
-    print({key: value // MI for key, value in meminfo().items() if value > MI})
+    print("in Mi:", {key: value // MI for key, value in meminfo().items() if value > MI})
     agent.kill()
     protected = amounts_to_protect()
     end = time.monotonic() + SECONDS

@@ -128,7 +128,7 @@ class NodeChange {
                                           .is_second_check = is_second_check};
     const kubelet::EditPlan edit = kubelet::plan_edit(state, *goal, systemd_);
     const auto decide_with = [&](kubelet::ClusterView view) {
-      kubelet::Facts facts = kubelet::read_facts(state, std::move(view));
+      kubelet::PreflightFacts facts = kubelet::read_facts(state, std::move(view));
       if (change_options.restart && facts.view.node) change_options.block = choose_block();
       if (change_options.restart) kubelet::ask_about_unit(facts, systemd_);
       loaded_ = facts.loaded;
@@ -167,7 +167,7 @@ class NodeChange {
   void save_loaded(const kubelet::Journal& journal, bool reads_again) {
     try {
       if (reads_again) {
-        kubelet::Facts facts = kubelet::read_facts(read_node_kubelet(options_, root_, journal), {});
+        kubelet::PreflightFacts facts = kubelet::read_facts(read_node_kubelet(options_, root_, journal), {});
         kubelet::ask_about_unit(facts, systemd_);
         loaded_ = facts.loaded;
       }

@@ -21,7 +21,7 @@ kubelet::Preflight check_node(const Options& options, const posix::Root& root) {
   if (!state->installation.found()) return {{{kubelet::Reason::NoKubelet, "there is no kubelet on this machine"}}};
 
   kubelet::ClusterView view = NodeAccess(options, *state).view();
-  kubelet::Facts facts = kubelet::read_facts(std::move(*state), std::move(view));
+  kubelet::PreflightFacts facts = kubelet::read_facts(std::move(*state), std::move(view));
   Systemctl systemd(root);
   kubelet::ask_about_unit(facts, systemd);
   kubelet::Preflight preflight = kubelet::run_preflight(facts, kubelet::plain_restart(facts.state));

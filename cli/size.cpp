@@ -28,7 +28,7 @@ void check_size_flags(const Options& options) {
 }
 
 void require_machines(const sizing::Spec& spec) {
-  for (const sizing::Group& group : spec.groups) {
+  for (const sizing::RoleGroup& group : spec.groups) {
     if (group.method != sizing::Method::NodeShare || group.pool.machines) continue;
     throw std::invalid_argument(
         fmt::format("the pool {} of the role {} declares no machines; add them, or pass --nodes "
@@ -37,7 +37,7 @@ void require_machines(const sizing::Spec& spec) {
   }
 }
 
-sizing::Situation situation_of(const sizing::Group& group, const Nodes& nodes, const sizing::Target& target) {
+sizing::Situation situation_of(const sizing::RoleGroup& group, const Nodes& nodes, const sizing::Target& target) {
   if (target.problem && !group.optional)
     tell("warning", fmt::format("{}: {}", name_of(target.problem->reason), target.problem->message));
   sizing::Situation situation{.workload = target.workload, .knows_nodes = nodes.has_value()};
@@ -54,7 +54,7 @@ sizing::Situation situation_of(const sizing::Group& group, const Nodes& nodes, c
   return situation;
 }
 
-std::vector<std::string> size_row(const sizing::Group& group, const Json& fields) {
+std::vector<std::string> size_row(const sizing::RoleGroup& group, const Json& fields) {
   const auto amounts = [&](std::string_view side) {
     Labels given = document::labels_at(fields, {"resources", side});
     return fmt::format("{} / {}", given.emplace("cpu", "-").first->second, given.emplace("memory", "-").first->second);
@@ -66,7 +66,7 @@ std::vector<std::string> size_row(const sizing::Group& group, const Json& fields
   return {group.role, group.name, group.pool.name, replicas, amounts("requests"), amounts("limits")};
 }
 
-Json helm_values(const sizing::Group& group, Json fields, const std::optional<sizing::Workload>& workload) {
+Json helm_values(const sizing::RoleGroup& group, Json fields, const std::optional<sizing::Workload>& workload) {
   if (group.values_path.empty() || group.shares_role) {
     throw std::invalid_argument(
         fmt::format("the role {} needs a valuesPath, and only one group, for -o helm-values", group.role));
@@ -85,7 +85,7 @@ Exit print_size_plans(const Options& options, const sizing::Spec& spec,
   std::vector<std::vector<std::string>> rows{{"ROLE", "GROUP", "POOL", "REPLICAS", "REQUESTS", "LIMITS"}};
   Exit status = Exit::Done;
   for (std::size_t i = 0; i < plans.size(); ++i) {
-    const sizing::Group& group = spec.groups[i];
+    const sizing::RoleGroup& group = spec.groups[i];
     sizing::GroupPlan& plan = plans[i];
     if (plan.fields.is_null()) throw std::invalid_argument(plan.obstacle.value_or(sizing::Finding()).message);
     if (plan.obstacle) plan.warnings.push_back(*plan.obstacle);

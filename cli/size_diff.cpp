@@ -156,7 +156,7 @@ Exit show_step(const Options& options, const Json& stored, const sizing::SizingF
   std::vector<sizing::Finding> warnings = step.findings;
   Exit status = Exit::Done;
   for (std::size_t i = 0; i < step.groups.size(); ++i) {
-    const sizing::Group& group = facts.spec.groups[i];
+    const sizing::RoleGroup& group = facts.spec.groups[i];
     const sizing::GroupStep& own = step.groups[i];
     const sizing::Target& target = facts.groups[i].target;
     warnings.insert(warnings.end(), own.plan.warnings.begin(), own.plan.warnings.end());

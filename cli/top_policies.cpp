@@ -11,14 +11,14 @@
 namespace tare::cli {
 namespace {
 
-std::vector<std::string> rejected_names(const audit::Outcome& outcome) {
+std::vector<std::string> rejected_names(const audit::Prediction& outcome) {
   std::vector<std::string> names;
   names.reserve(outcome.rejected.size());
   for (const fleet::Pod* pod : outcome.rejected) names.push_back(pod->name);
   return names;
 }
 
-TopLine policy_line(const fleet::Node& node, const audit::Outcome& outcome) {
+TopLine policy_line(const fleet::Node& node, const audit::Prediction& outcome) {
   TopLine line{node.name,
                {{"capacity", node.capacity},
                 {"allocatable", node.allocatable},
@@ -60,7 +60,7 @@ Row policy_cells(const TopLine& line) {
 /// The sentences below the table. Each is said once, with the nodes that it is about.
 class Remarks {
  public:
-  void add(const fleet::Node& node, const audit::Outcome& outcome) {
+  void add(const fleet::Node& node, const audit::Prediction& outcome) {
     if (outcome.policies.empty()) return about(node, "No policy selects these nodes, so they stay as they are");
     if (outcome.policies.size() > 1) {
       return about(node, fmt::format("Policies {} tie in priority, so these nodes stay as they are",
@@ -139,7 +139,7 @@ TopView view_policies(const LiveFleet& live, const audit::Scenario& scenario, co
   all.insert(rivals.begin(), rivals.end());
   Remarks remarks;
   for (const fleet::Node& node : live.fleet.nodes) {
-    const audit::Outcome outcome = scenario.try_on(node);
+    const audit::Prediction outcome = scenario.try_on(node);
     view.lines.push_back(policy_line(node, outcome));
     remarks.add(node, outcome);
     if (outcome.policies.size() != 1) continue;

@@ -87,8 +87,8 @@ const Json* policy_of_just(const std::vector<const fleet::Node*>& nodes, const s
 
 std::string PolicyWriter::unused_name(const PoolAdvice& pool, const GroupAdvice& group) {
   std::string stem = "measured" + (pool.pool.name == fleet::kNoPool ? "" : as_name(pool.pool.name));
-  const advice::Group& found = pool.recommendation.groups.at(group.group);
-  if (found.kind != advice::Group::Kind::Main) {
+  const advice::NodeGroup& found = pool.recommendation.groups.at(group.group);
+  if (found.kind != advice::NodeGroup::Kind::Main) {
     const std::string type = found.types.size() == 1 ? as_name(found.types.begin()->instance_type) : "";
     stem += type.empty() ? "-heavier" : type;
   }

@@ -43,11 +43,11 @@ std::optional<k8s::Selector> selector_of(const fleet::PoolNodes& pool, const fle
 }
 
 std::optional<k8s::Selector> narrowed(const k8s::Selector& of_pool, const fleet::PoolNodes& pool,
-                                      const std::vector<const fleet::Node*>& nodes, const advice::Group& group) {
+                                      const std::vector<const fleet::Node*>& nodes, const advice::NodeGroup& group) {
   const std::set<const fleet::Node*> own(nodes.begin(), nodes.end());
   for (const std::string_view key : {k8s::kInstanceTypeLabel, k8s::kHostnameLabel}) {
     const bool is_by_type = key == k8s::kInstanceTypeLabel;
-    if (is_by_type && group.kind != advice::Group::Kind::MachineTypes) continue;
+    if (is_by_type && group.kind != advice::NodeGroup::Kind::MachineTypes) continue;
     k8s::Selector selector = of_pool;
     selector.requirements.push_back(one_of_theirs(key, nodes));
     const auto is_right = [&](const fleet::Node* node) {

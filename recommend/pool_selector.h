@@ -15,6 +15,6 @@ namespace tare::recommend {
 /// For `nodes` within a pool: by instance type if that picks out just the types of `group`, and else by host name.
 [[nodiscard]] std::optional<k8s::Selector> narrowed(const k8s::Selector& of_pool, const fleet::PoolNodes& pool,
                                                     const std::vector<const fleet::Node*>& nodes,
-                                                    const advice::Group& group);
+                                                    const advice::NodeGroup& group);
 
 }  // namespace tare::recommend

@@ -41,7 +41,7 @@ advice::Served served(const PoolAdvice& pool, std::size_t group, const Nodes& no
 }
 
 std::vector<Nodes> nodes_by_group(const PoolAdvice& pool) {
-  const std::vector<advice::Group>& groups = pool.recommendation.groups;
+  const std::vector<advice::NodeGroup>& groups = pool.recommendation.groups;
   std::vector<Nodes> nodes(groups.size());
   for (const fleet::Node* node : pool.nodes) {
     const auto type = advice::type_of(node->instance_type(), advice::Amounts(node->capacity));
@@ -126,7 +126,7 @@ void try_policies(PoolAdvice& pool) {
   audit::Totals totals;
   std::map<std::string, std::pair<std::size_t, std::string>> refusals;
   for (const fleet::Node* node : pool.nodes) {
-    const audit::Outcome outcome = scenario.try_on(*node);
+    const audit::Prediction outcome = scenario.try_on(*node);
     totals.add(*node, {outcome});
     for (const audit::Refusal& each : outcome.refusals) {
       auto& [count, first] = refusals[each.reason];

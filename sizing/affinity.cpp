@@ -16,7 +16,7 @@ Json strip_affinity(const Json& affinity) {
   return stripped;
 }
 
-Json fold_affinity(const Group& group, std::vector<Finding>& warnings) {
+Json fold_affinity(const RoleGroup& group, std::vector<Finding>& warnings) {
   Json folded = group.product_affinity.is_null() ? Json() : strip_affinity(group.product_affinity);
   for (const auto& [name, layer] : {std::pair{"role", &group.role_affinity}, {"role group", &group.group_affinity}}) {
     if (layer->is_null()) continue;

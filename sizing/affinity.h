@@ -16,6 +16,6 @@ inline constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDurin
 
 /// The top layer that says anything, whole; null if none does. Each layer that drops a member of the one beneath
 /// without naming it adds a warning.
-[[nodiscard]] Json fold_affinity(const Group& group, std::vector<Finding>& warnings);
+[[nodiscard]] Json fold_affinity(const RoleGroup& group, std::vector<Finding>& warnings);
 
 }  // namespace tare::sizing

@@ -18,7 +18,7 @@ Claim claim_of(const Spec& spec, const Json& object) {
               k8s::parse_time(document::text_at(object, {"metadata", "creationTimestamp"})), spec.applies,
               has_written(document::at(object, {"status"}))};
   claim.targets.reserve(spec.groups.size());
-  for (const Group& group : spec.groups) claim.targets.push_back({group.target.kind, group.target.name});
+  for (const RoleGroup& group : spec.groups) claim.targets.push_back({group.target.kind, group.target.name});
   return claim;
 }
 

@@ -5,7 +5,7 @@
 namespace tare::sizing {
 namespace {
 
-std::string way_out(const Group& group, const GroupPlan& plan, const Decision& decision, bool is_applied) {
+std::string way_out(const RoleGroup& group, const GroupPlan& plan, const Decision& decision, bool is_applied) {
   const bool plans_less = decision.differing.contains("resources") && !plan.obstacle;
   if (plans_less && !is_applied) return "apply the sizing's plan, or reserve less";
   if (plans_less && !group.allow_restart && !group.in_place)
@@ -21,7 +21,7 @@ std::string way_out(const Group& group, const GroupPlan& plan, const Decision& d
 
 }  // namespace
 
-std::optional<Deadlock> find_deadlock(const Group& group, const Situation& situation, const GroupPlan& plan,
+std::optional<Deadlock> find_deadlock(const RoleGroup& group, const Situation& situation, const GroupPlan& plan,
                                       const Decision& decision, bool is_applied) {
   const Workload& workload = situation.workload.value();
   const PoolNode* node = blocked_node(situation.nodes, workload.key);

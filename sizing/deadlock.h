@@ -14,7 +14,7 @@ struct Deadlock {
   Finding finding;  ///< with the way out
 };
 
-[[nodiscard]] std::optional<Deadlock> find_deadlock(const Group& group, const Situation& situation,
+[[nodiscard]] std::optional<Deadlock> find_deadlock(const RoleGroup& group, const Situation& situation,
                                                     const GroupPlan& plan, const Decision& decision, bool is_applied);
 
 /// From the status of the sizing `key`, which is its namespace/name: what to tell each policy that it blocks.

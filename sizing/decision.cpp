@@ -38,7 +38,7 @@ std::int64_t places_for(const PoolCapacity& pool_capacity, const Resources& requ
 
 class Decider {
  public:
-  Decider(const Group& group, const GroupPlan& plan, const Situation& situation)
+  Decider(const RoleGroup& group, const GroupPlan& plan, const Situation& situation)
       : group_(group),
         plan_(plan),
         situation_(situation),
@@ -269,7 +269,7 @@ class Decider {
     decision_.changes.erase("autoscaling");
   }
 
-  const Group& group_;
+  const RoleGroup& group_;
   const GroupPlan& plan_;
   const Situation& situation_;
   const Workload& workload_;
@@ -287,7 +287,7 @@ Json Decision::held_back() const {
   return rest;
 }
 
-Json differences(const Group& group, const Json& planned, const Workload& workload) {
+Json differences(const RoleGroup& group, const Json& planned, const Workload& workload) {
   Json changes = Json::object();
   if (planned.is_null()) return changes;
   for (const auto& [field, value] : planned.get_ref<const Json::object_t&>()) {
@@ -300,7 +300,7 @@ Json differences(const Group& group, const Json& planned, const Workload& worklo
 
 bool changes_template(Json changes) { return !drop_restarts(changes).empty(); }
 
-Decision decide(const Group& group, const GroupPlan& plan, const Situation& situation) {
+Decision decide(const RoleGroup& group, const GroupPlan& plan, const Situation& situation) {
   return Decider(group, plan, situation).decide();
 }
 

@@ -19,13 +19,13 @@ struct Decision {
 };
 
 /// The `planned` fields that the workload does not have, each as it would be written.
-[[nodiscard]] Json differences(const Group& group, const Json& planned, const Workload& workload);
+[[nodiscard]] Json differences(const RoleGroup& group, const Json& planned, const Workload& workload);
 
 /// Whether any of `changes` is in the pod template.
 [[nodiscard]] bool changes_template(Json changes);
 
 /// Which differences are safe to write. The workload's own other resources are kept, and so is an amount that is nearly
 /// right. `situation` must have a workload.
-[[nodiscard]] Decision decide(const Group& group, const GroupPlan& plan, const Situation& situation);
+[[nodiscard]] Decision decide(const RoleGroup& group, const GroupPlan& plan, const Situation& situation);
 
 }  // namespace tare::sizing

@@ -27,7 +27,7 @@ std::optional<k8s::WorkloadKey> key_of(const Situation& situation) {
 }
 
 // The container's resources once the plan is written.
-Json resources_under(const Group& group, const Situation& situation, const Json& planned) {
+Json resources_under(const RoleGroup& group, const Situation& situation, const Json& planned) {
   return situation.workload ? merged_resources(group, at(situation.workload->fields, {"resources"}), planned) : planned;
 }
 
@@ -52,7 +52,8 @@ QuotaAmounts quota_amounts_of(const Workload& workload, const Json& resources, s
   return quota_amounts(pods, pod_requests(workload, resources), limits);
 }
 
-QuotaChange quota_change(const Group& group, const Situation& situation, const Json& resources, std::int64_t replicas) {
+QuotaChange quota_change(const RoleGroup& group, const Situation& situation, const Json& resources,
+                         std::int64_t replicas) {
   if (!situation.workload || situation.workload->quotas.empty()) return {};
   const Workload& workload = *situation.workload;
   const std::int64_t present = integer_at(workload.fields, {"replicas"}, situation.progress.desired);
@@ -70,7 +71,7 @@ QuotaChange quota_change(const Group& group, const Situation& situation, const J
 
 /// One NodeShare, at any size.
 struct ShareFit {
-  const Group& group;
+  const RoleGroup& group;
   const Situation& situation;
   std::int64_t pods = 1;
   std::int64_t replicas = 0;
@@ -143,7 +144,7 @@ struct ShareFit {
 
 FitCheck::FitCheck(const Spec& spec, const std::vector<Situation>& situations, const std::vector<GroupPlan>& drafts) {
   for (std::size_t i = 0; i < drafts.size(); ++i) {
-    const Group& group = spec.groups[i];
+    const RoleGroup& group = spec.groups[i];
     const Situation& situation = situations[i];
     if (group.method == Method::NodeShare || situation.is_missing) continue;
     // Its pods are spread, so any of the nodes may get that many.
@@ -172,7 +173,7 @@ void FitCheck::promise(const Situation& situation, const QuotaChange& change) {
   }
 }
 
-void FitCheck::check_share(const Group& group, const Situation& situation, std::int64_t replicas, GroupPlan& plan) {
+void FitCheck::check_share(const RoleGroup& group, const Situation& situation, std::int64_t replicas, GroupPlan& plan) {
   const auto& workload = situation.workload;
   const bool one_a_node = is_daemon_set(group, workload);
   const ShareFit fit{group, situation, one_a_node ? 1 : group.pods_per_node, replicas, promised_};
@@ -224,7 +225,7 @@ void FitCheck::check_share(const Group& group, const Situation& situation, std::
   promise(situation, quota_change(group, situation, fit.written_for(share), replicas));
 }
 
-void FitCheck::check_quotas(const Group& group, const Situation& situation, GroupPlan& plan) {
+void FitCheck::check_quotas(const RoleGroup& group, const Situation& situation, GroupPlan& plan) {
   if (!situation.workload || plan.obstacle) return;
   const Json resources = resources_under(group, situation, at(plan.fields, {"resources"}));
   const std::int64_t replicas =

@@ -16,9 +16,9 @@ class FitCheck {
   FitCheck(const Spec& spec, const std::vector<Situation>& situations, const std::vector<GroupPlan>& drafts);
 
   /// Gives a NodeShare's plan an obstacle if it does not fit, or under `shrinkToFit` smaller resources.
-  void check_share(const Group& group, const Situation& situation, std::int64_t replicas, GroupPlan& plan);
+  void check_share(const RoleGroup& group, const Situation& situation, std::int64_t replicas, GroupPlan& plan);
   /// For the other methods, whose pods may run on any node that has room.
-  void check_quotas(const Group& group, const Situation& situation, GroupPlan& plan);
+  void check_quotas(const RoleGroup& group, const Situation& situation, GroupPlan& plan);
 
  private:
   /// What groups that are placed alike take of each of their nodes.

@@ -17,18 +17,18 @@ Json operation(const char* verb, const std::string& path, const Json& value) {
 }
 
 // A chart names its HPA after the workload. Any other is the user's, and the owner's values do not reach it.
-bool owner_has_range(const Group& group, const Target& target) {
+bool owner_has_range(const RoleGroup& group, const Target& target) {
   return target.owner && target.workload.value().autoscaler == group.target.name &&
          at(values_of(group, target.owner->values), {"hpa", "enabled"}) != false;
 }
 
-Json owner_patch(const Group& group, const Target& target, Json changes) {
+Json owner_patch(const RoleGroup& group, const Target& target, Json changes) {
   if (!owner_has_range(group, target)) changes.erase("autoscaling");
   return values_patch(group, target.owner.value().values, changes, target.owner.value().renderer);
 }
 
 // A limit that was put straight on the workload is unknown to the owner, which would leave it there.
-Json without_stray_limits(const Group& group, const Target& target, const Json& changes) {
+Json without_stray_limits(const RoleGroup& group, const Target& target, const Json& changes) {
   const Json& current = at(target.workload.value().fields, {"resources"});
   const Json values = written_state(group, target);
   Json resources = current;
@@ -43,7 +43,7 @@ Json without_stray_limits(const Group& group, const Target& target, const Json& 
 
 }  // namespace
 
-std::vector<Patch> patches_for(const Group& group, const Target& target, const Json& changes) {
+std::vector<Patch> patches_for(const RoleGroup& group, const Target& target, const Json& changes) {
   std::vector<Patch> patches;
   const Json direct = target.owner ? without_stray_limits(group, target, changes) : changes;
   Json operations = Json::array();
@@ -70,7 +70,7 @@ std::vector<Patch> patches_for(const Group& group, const Target& target, const J
   return patches;
 }
 
-Patch in_place_patch(const Group& group, const Target& target, const Json& resources, const Json& amounts) {
+Patch in_place_patch(const RoleGroup& group, const Target& target, const Json& resources, const Json& amounts) {
   Patch patch = patches_for(group, target, {{"resources", resources}}).at(0);
   const Progress& progress = target.progress;
   RevisionChange change{group.target.container, resources, amounts, progress.partition};
@@ -79,7 +79,7 @@ Patch in_place_patch(const Group& group, const Target& target, const Json& resou
   return patch;
 }
 
-std::string unrendered_field(const Group& group, const Target& target, const Json& changes) {
+std::string unrendered_field(const RoleGroup& group, const Target& target, const Json& changes) {
   if (!target.owner) return "";
   for (const char* field : {"nodeSelector", "tolerations", "topologySpreadConstraints"}) {
     if (!changes.contains(field)) continue;
@@ -119,7 +119,7 @@ Json guarded(const Patch& patch, const Target& target) {
   return body;
 }
 
-Json written_state(const Group& group, const Target& target) {
+Json written_state(const RoleGroup& group, const Target& target) {
   const Json& fields = target.workload.value().fields;
   if (!target.owner) return fields;
   Json state = values_of(group, target.owner->values);
@@ -127,7 +127,7 @@ Json written_state(const Group& group, const Target& target) {
   return state;
 }
 
-std::vector<std::string> keys_to_write(const Group& group, const Target& target, const Json& changes) {
+std::vector<std::string> keys_to_write(const RoleGroup& group, const Target& target, const Json& changes) {
   Json altered = changes;
   if (target.owner) {
     altered = values_of(group, owner_patch(group, target, changes));
@@ -146,7 +146,7 @@ Json describe_patch(const Patch& patch) {
           {"patch", document::to_text(patch.body)}};
 }
 
-Json describe_changes(const Group& group, const Target& target, const Json& changes) {
+Json describe_changes(const RoleGroup& group, const Target& target, const Json& changes) {
   Json patches = Json::array();
   for (const Patch& patch : patches_for(group, target, changes)) patches.push_back(describe_patch(patch));
   const bool restarts = changes_template(changes) && !target.progress.on_delete && !target.progress.paused;

@@ -54,7 +54,7 @@ Json spread_over(const Json& topology_key, const Json& selector) {
           {"labelSelector", selector}};
 }
 
-Json own_spread(const Group& group, const std::optional<Workload>& workload) {
+Json own_spread(const RoleGroup& group, const std::optional<Workload>& workload) {
   Json selector{{"matchLabels", {{kComponentLabel, group.component}}}};
   if (workload) {
     const auto label = workload->pod_labels.find(kComponentLabel);
@@ -88,14 +88,14 @@ Json merged_spread(const Json& ours, const Workload& workload) {
   return constraints;
 }
 
-bool names_member(const Group& group, const Workload& workload, const char* member) {
+bool names_member(const RoleGroup& group, const Workload& workload, const char* member) {
   const auto& placed = items_at(workload.placed, {"affinity"});
   return !at(group.role_affinity, {member}).is_null() || !at(group.group_affinity, {member}).is_null() ||
          std::find(placed.begin(), placed.end(), member) != placed.end();
 }
 
 // An empty affinity asks for none at all. Any other leaves the members that no layer has.
-Json merged_affinity(const Group& group, Json affinity, const Workload& workload) {
+Json merged_affinity(const RoleGroup& group, Json affinity, const Workload& workload) {
   if (affinity.empty()) return affinity;
   const Json own = strip_affinity(at(workload.fields, {"affinity"}));
   for (const char* member : kAffinityMembers) {
@@ -107,7 +107,7 @@ Json merged_affinity(const Group& group, Json affinity, const Workload& workload
 
 }  // namespace
 
-Json plan_placement(const Group& group, const std::optional<Workload>& workload, std::vector<Finding>& warnings) {
+Json plan_placement(const RoleGroup& group, const std::optional<Workload>& workload, std::vector<Finding>& warnings) {
   static const Workload kBlank;
   const Workload& own = workload ? *workload : kBlank;
   Json fields = Json::object();
@@ -125,14 +125,14 @@ Json plan_placement(const Group& group, const std::optional<Workload>& workload,
   return fields;
 }
 
-Placement placement_of(const Group& group, const std::optional<Workload>& workload) {
+Placement placement_of(const RoleGroup& group, const std::optional<Workload>& workload) {
   std::vector<Finding> unused;
   Json fields = workload ? workload->fields : Json::object();
   fields.update(plan_placement(group, workload, unused));
   return Placement(fields);
 }
 
-Placement placement_of_pool(const Group& group, const Workload& workload) {
+Placement placement_of_pool(const RoleGroup& group, const Workload& workload) {
   return placement_of(group, Workload{{{"tolerations", at(workload.fields, {"tolerations"})}}});
 }
 
@@ -150,7 +150,7 @@ bool contradicts_itself(const Json& fields) {
   });
 }
 
-Json placed_by(const Group& group, const Workload& workload) {
+Json placed_by(const RoleGroup& group, const Workload& workload) {
   Json placed;
   for (const auto& [key, value] : labels_at(workload.fields, {"nodeSelector"})) {
     if (at(group.pool.node_selector, {key}) == value || at(workload.placed, {"nodeSelector", key}) == value)

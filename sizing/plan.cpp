@@ -20,7 +20,7 @@ using reservation::describe_amount;
 
 constexpr const char* kZoneLabel = "topology.kubernetes.io/zone";
 
-std::optional<Finding> lack_of_nodes(const Group& group, const Situation& situation, const Json& placement) {
+std::optional<Finding> lack_of_nodes(const RoleGroup& group, const Situation& situation, const Json& placement) {
   Json together = situation.workload ? situation.workload->fields : Json::object();
   together.update(placement);
   if (situation.pool_has_nodes || contradicts_itself(together)) {
@@ -42,7 +42,7 @@ Resources with_other_containers(Resources requests, const Workload& workload) {
 }
 
 // A LimitRange's default is the user's choice too.
-Json product_defaults(const Group& group, const std::optional<Workload>& workload) {
+Json product_defaults(const RoleGroup& group, const std::optional<Workload>& workload) {
   Json defaults = group.default_resources;
   for (const Resource r : kResources) {
     if (!workload || !workload->limit_ranges.default_limits[r]) continue;
@@ -56,7 +56,7 @@ class Planner {
   /// Without `fit`, the plans are drafts.
   Planner(const Spec& spec, FitCheck* fit) : spec_(spec), fit_(fit) {}
 
-  GroupPlan plan(const Group& group, const Situation& situation) {
+  GroupPlan plan(const RoleGroup& group, const Situation& situation) {
     const auto& workload = situation.workload;
     GroupPlan plan;
     plan.fields = plan_placement(group, workload, plan.warnings);
@@ -82,7 +82,7 @@ class Planner {
   }
 
  private:
-  void share(const Group& group, const Situation& situation, GroupPlan& plan) {
+  void share(const RoleGroup& group, const Situation& situation, GroupPlan& plan) {
     const Machines& machines = situation.machines;
     if (machines.count == 0) {
       if (!situation.pool_has_nodes) {
@@ -112,7 +112,7 @@ class Planner {
     plan.forecast = forecast(situation.pool_capacity, spec_.forecast_horizon);
   }
 
-  static void warn_of_mixed_sizes(const Group& group, const Situation& situation, GroupPlan& plan) {
+  static void warn_of_mixed_sizes(const RoleGroup& group, const Situation& situation, GroupPlan& plan) {
     const Machines least = situation.pool_capacity.smallest(false);
     Wide cpu = 0;
     Wide memory = 0;
@@ -134,7 +134,7 @@ class Planner {
                                   stranded(Resource::Cpu, cpu), stranded(Resource::Memory, memory))));
   }
 
-  void follow(const Group& group, const std::optional<Workload>& workload, GroupPlan& plan) const {
+  void follow(const RoleGroup& group, const std::optional<Workload>& workload, GroupPlan& plan) const {
     const auto leader = replicas_of_role_.find(group.follow.role);
     if (leader == replicas_of_role_.end()) {
       plan.warnings.push_back(
@@ -152,7 +152,7 @@ class Planner {
     plan.fields["autoscaling"] = {{"minReplicas", bound(group.follow.min)}, {"maxReplicas", bound(group.follow.max)}};
   }
 
-  static void warn_of_anti_affinity(const Group& group, const Situation& situation, GroupPlan& plan) {
+  static void warn_of_anti_affinity(const RoleGroup& group, const Situation& situation, GroupPlan& plan) {
     const auto replicas = document::integer_at(plan.fields, {"replicas"},
                                                document::integer_at(plan.fields, {"autoscaling", "maxReplicas"}));
     std::set<std::string> zones;
@@ -175,7 +175,7 @@ class Planner {
     }
   }
 
-  static bool may_select_own_pods(const Group& group, const Situation& situation, const Json& term) {
+  static bool may_select_own_pods(const RoleGroup& group, const Situation& situation, const Json& term) {
     const k8s::Selector selector = k8s::read_selector(document::Field(at(term, {"labelSelector"})));
     if (situation.workload) return selector.matches(k8s::LabelSet(situation.workload->pod_labels));
     return std::all_of(selector.requirements.begin(), selector.requirements.end(), [&](const auto& each) {

@@ -22,7 +22,7 @@ Progress read_progress(const std::string& kind, const Json& object) {
           document::is_true_at(spec, {"paused"})};
 }
 
-std::optional<Finding> lag_of(const Group& group, const Workload& workload, const Progress& progress) {
+std::optional<Finding> lag_of(const RoleGroup& group, const Workload& workload, const Progress& progress) {
   const std::string& name = group.target.name;
   if (!progress.is_observed) return group.finding(Reason::RollingOut, name + " has not begun to roll out its spec");
   if (const std::int64_t old = progress.pods - progress.updated; old > 0) {

@@ -25,6 +25,6 @@ struct Progress {
 [[nodiscard]] Progress read_progress(const std::string& kind, const Json& object);
 
 /// Why the pods do not run as the workload's spec says; absent if they do.
-[[nodiscard]] std::optional<Finding> lag_of(const Group& group, const Workload& workload, const Progress& progress);
+[[nodiscard]] std::optional<Finding> lag_of(const RoleGroup& group, const Workload& workload, const Progress& progress);
 
 }  // namespace tare::sizing

@@ -64,7 +64,7 @@ Json with_amounts(Json resources, const Json& amounts) {
   return resources;
 }
 
-Resources share_of(const Group& group, const Machines& machines, Ratio ratio, std::int64_t pods) {
+Resources share_of(const RoleGroup& group, const Machines& machines, Ratio ratio, std::int64_t pods) {
   Resources requests;
   for (const Share& share : group.shares) {
     if (!share.is_shared) continue;
@@ -76,7 +76,7 @@ Resources share_of(const Group& group, const Machines& machines, Ratio ratio, st
   return requests;
 }
 
-Json plan_share(const Group& group, const Machines& machines, const Resources& requests,
+Json plan_share(const RoleGroup& group, const Machines& machines, const Resources& requests,
                 const std::optional<Workload>& workload) {
   Json planned = Json::object();
   for (const Share& share : group.shares) {
@@ -115,7 +115,7 @@ Json fill_defaults(const Json& defaults, const Json& current) {
   return planned;
 }
 
-Json merged_resources(const Group& group, const Json& current, const Json& planned) {
+Json merged_resources(const RoleGroup& group, const Json& current, const Json& planned) {
   Json merged = current.is_object() ? current : Json::object();
   bool is_close = true;
   for (const char* side : {"requests", "limits"}) {

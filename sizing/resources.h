@@ -20,16 +20,16 @@ namespace tare::sizing {
 [[nodiscard]] Json with_amounts(Json resources, const Json& amounts);
 
 /// What one of `pods` pods requests of a machine. A resource that is not shared is unknown.
-[[nodiscard]] Resources share_of(const Group& group, const Machines& machines, Ratio ratio, std::int64_t pods);
+[[nodiscard]] Resources share_of(const RoleGroup& group, const Machines& machines, Ratio ratio, std::int64_t pods);
 
 /// A share's `requests`, and the limits that follow them.
-[[nodiscard]] Json plan_share(const Group& group, const Machines& machines, const Resources& requests,
+[[nodiscard]] Json plan_share(const RoleGroup& group, const Machines& machines, const Resources& requests,
                               const std::optional<Workload>& workload);
 
 /// The product's amounts, with the container's own wherever it has one.
 [[nodiscard]] Json fill_defaults(const Json& defaults, const Json& current);
 
 /// `current` with the planned amounts; just `current` if each of them is nearly right.
-[[nodiscard]] Json merged_resources(const Group& group, const Json& current, const Json& planned);
+[[nodiscard]] Json merged_resources(const RoleGroup& group, const Json& current, const Json& planned);
 
 }  // namespace tare::sizing

@@ -66,7 +66,7 @@ struct Follow {
 };
 
 /// One workload to size: a role group, with everything that it inherits.
-struct Group {
+struct RoleGroup {
   std::string role;
   std::string name;
   Method method = Method::Fixed;
@@ -111,7 +111,7 @@ struct Spec {
   bool applies = false;
   Stabilization stabilization;
   Seconds forecast_horizon{30 * 24 * 3600};
-  std::vector<Group> groups;  ///< those that follow another come last
+  std::vector<RoleGroup> groups;  ///< those that follow another come last
 };
 
 }  // namespace tare::sizing

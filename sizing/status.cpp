@@ -88,7 +88,7 @@ Json write_finding(const Finding& finding) {
   return {{"reason", name_of(finding.reason)}, {"message", finding.message}};
 }
 
-GroupMemory recall(const Json& status, const Group& group, std::int64_t generation) {
+GroupMemory recall(const Json& status, const RoleGroup& group, std::int64_t generation) {
   GroupMemory memory;
   for (const Json& entry : document::items_at(status, {"groups"})) {
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
@@ -116,7 +116,7 @@ GroupMemory recall(const Json& status, const Group& group, std::int64_t generati
   return memory;
 }
 
-Json without_written(Json status, const Group& group, const std::vector<std::string>& keys) {
+Json without_written(Json status, const RoleGroup& group, const std::vector<std::string>& keys) {
   if (!at(status, {"groups"}).is_array()) return status;
   for (Json& entry : status["groups"]) {
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
@@ -127,7 +127,7 @@ Json without_written(Json status, const Group& group, const std::vector<std::str
   return status;
 }
 
-Json with_resize(Json status, const Group& group, const ResizeMemory& resize) {
+Json with_resize(Json status, const RoleGroup& group, const ResizeMemory& resize) {
   for (Json& entry : status["groups"]) {
     if (at(entry, {"role"}) != group.role || at(entry, {"group"}) != group.name) continue;
     entry["resize"] = write_resize(resize);
@@ -155,7 +155,7 @@ void note_forecast(GroupMemory& memory, const GroupPlan& plan, const PoolCapacit
   memory.forecast = std::move(forecast);
 }
 
-Json group_status(const Group& group, const GroupMemory& memory, const Json& current, const Json& planned) {
+Json group_status(const RoleGroup& group, const GroupMemory& memory, const Json& current, const Json& planned) {
   Json entry{{"role", group.role},
              {"group", group.name},
              {"pool", group.pool.name},

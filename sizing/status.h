@@ -37,19 +37,19 @@ struct GroupMemory {
 [[nodiscard]] Json write_finding(const Finding& finding);
 
 /// From a sizing's status. What was written, a contest and a failed resize are forgotten when the sizing is edited.
-[[nodiscard]] GroupMemory recall(const Json& status, const Group& group, std::int64_t generation);
+[[nodiscard]] GroupMemory recall(const Json& status, const RoleGroup& group, std::int64_t generation);
 
 /// `status`, less its memory of having written those fields of that group.
-[[nodiscard]] Json without_written(Json status, const Group& group, const std::vector<std::string>& keys);
+[[nodiscard]] Json without_written(Json status, const RoleGroup& group, const std::vector<std::string>& keys);
 
 /// `status`, with that group's resize in it.
-[[nodiscard]] Json with_resize(Json status, const Group& group, const ResizeMemory& resize);
+[[nodiscard]] Json with_resize(Json status, const RoleGroup& group, const ResizeMemory& resize);
 
 /// Takes a new forecast only if the measurements behind it have changed, so that the status holds still.
 void note_forecast(GroupMemory& memory, const GroupPlan& plan, const PoolCapacity& pool_capacity, Time now);
 
 /// One entry of status.groups. `current` is null without a workload.
-[[nodiscard]] Json group_status(const Group& group, const GroupMemory& memory, const Json& current,
+[[nodiscard]] Json group_status(const RoleGroup& group, const GroupMemory& memory, const Json& current,
                                 const Json& planned);
 
 /// "6 x 4800m/10308M", for kubectl get.

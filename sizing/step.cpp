@@ -12,11 +12,11 @@
 namespace tare::sizing {
 namespace {
 
-std::string digest_of_written(const Group& group, const Target& target, const std::string& key) {
+std::string digest_of_written(const RoleGroup& group, const Target& target, const std::string& key) {
   return document::digest(document::at(written_state(group, target), {key}));
 }
 
-Finding awaiting_owner(const Group& group, const Owner& owner) {
+Finding awaiting_owner(const RoleGroup& group, const Owner& owner) {
   return group.finding(Reason::AwaitingOwner, fmt::format("the {} {} has the plan, and has not rendered it into {} yet",
                                                           owner.kind, owner.name, group.target.name));
 }
@@ -36,12 +36,12 @@ constexpr Seconds kLookAtUnboundPodsAgain{10};
 constexpr std::chrono::minutes kLongestWaitForMeasurement{3};
 
 // The controller's own counts would call the pods old while their labels are changed.
-Finding awaiting_revision(const Group& group) {
+Finding awaiting_revision(const RoleGroup& group) {
   return group.finding(Reason::Resizing,
                        fmt::format("the pods of {} have their new size, and its template follows", group.target.name));
 }
 
-Json describe_resize(const Group& group, const Target& target, const GroupStep& own) {
+Json describe_resize(const RoleGroup& group, const Target& target, const GroupStep& own) {
   constexpr std::size_t kNamedPods = 20;
   Json others = own.decision.changes;
   others.erase("resources");
@@ -397,7 +397,7 @@ class GroupStepper {
   const SizingFacts& facts_;
   std::size_t index_;
   Time now_;
-  const Group& group_;
+  const RoleGroup& group_;
   const Target& target_;
   GroupStep& own_;
   GroupMemory& memory_;
@@ -415,7 +415,7 @@ void Listing::add_node(const std::string& name) {
 
 SizingStep step(const Json& stored, const SizingFacts& facts, Time now) {
   SizingStep result{.status_before_writes = stored};
-  for (const Group& group : facts.spec.groups) result.groups.push_back({recall(stored, group, facts.generation)});
+  for (const RoleGroup& group : facts.spec.groups) result.groups.push_back({recall(stored, group, facts.generation)});
   std::vector<Situation> situations;
   for (std::size_t i = 0; i < result.groups.size(); ++i)
     situations.push_back(GroupStepper(result, facts, i, now).assess());
@@ -452,7 +452,7 @@ void note_answer(SizingFacts& facts, const Write& write, const Patch& patch, con
 }
 
 Finding note_written(SizingStep& step, const SizingFacts& facts, const Write& write) {
-  const Group& group = facts.spec.groups[write.group];
+  const RoleGroup& group = facts.spec.groups[write.group];
   const Target& target = facts.groups[write.group].target;
   GroupStep& own = step.groups[write.group];
   for (const std::string& key : write.keys) own.memory.written[key] = digest_of_written(group, target, key);
@@ -494,7 +494,7 @@ Json describe_diff(const SizingStep& step, const SizingFacts& facts, std::size_t
 Json status_after(const SizingStep& step, const SizingFacts& facts) {
   Json status{{"groups", Json::array()}, {"warnings", warnings_of(step)}};
   for (std::size_t i = 0; i < step.groups.size(); ++i) {
-    const Group& group = facts.spec.groups[i];
+    const RoleGroup& group = facts.spec.groups[i];
     const GroupStep& own = step.groups[i];
     std::optional<Workload> workload = facts.groups[i].target.workload;
     GroupMemory memory = own.memory;

@@ -163,7 +163,7 @@ struct Autoscalers {
   std::vector<Json> vertical;
 };
 
-Target read_target(const Group& group, const Objects& objects) {
+Target read_target(const RoleGroup& group, const Objects& objects) {
   const TargetRef& named = group.target;
   Target target{named.kind};
   auto object = objects.get(named.kind, named.name);
@@ -210,7 +210,7 @@ std::vector<Target> read_targets(const Spec& spec, const Objects& objects) {
   std::optional<Autoscalers> autoscalers;
   std::optional<LimitRanges> limit_ranges;
   std::optional<std::vector<Json>> quotas;
-  for (const Group& group : spec.groups) {
+  for (const RoleGroup& group : spec.groups) {
     Target& target = targets.emplace_back(read_target(group, objects));
     if (!target.workload) continue;
     if (!autoscalers) autoscalers.emplace(objects);

@@ -9,7 +9,7 @@ namespace {
 
 using document::at;
 
-Json::json_pointer pointer_to(const Group& group) {
+Json::json_pointer pointer_to(const RoleGroup& group) {
   std::string path = "/" + group.values_path;
   std::replace(path.begin(), path.end(), '.', '/');
   return Json::json_pointer(path);
@@ -25,7 +25,7 @@ Json with_every_list(Json affinity) {
   return affinity;
 }
 
-Json group_values(const Group& group, Json fields, Renderer renderer) {
+Json group_values(const RoleGroup& group, Json fields, Renderer renderer) {
   if (fields.contains("affinity") && renderer == Renderer::Chart)
     fields["affinity"] = with_every_list(fields["affinity"]);
   if (fields.contains("autoscaling")) fields.update(Json(fields["autoscaling"]));
@@ -41,13 +41,13 @@ Json group_values(const Group& group, Json fields, Renderer renderer) {
 
 }  // namespace
 
-const Json& values_of(const Group& group, const Json& values) {
+const Json& values_of(const RoleGroup& group, const Json& values) {
   static const Json kNone = Json::object();
   const auto pointer = pointer_to(group);
   return values.contains(pointer) && values.at(pointer).is_object() ? values.at(pointer) : kNone;
 }
 
-Json to_values(const Group& group, const Json& fields, Renderer renderer) {
+Json to_values(const RoleGroup& group, const Json& fields, Renderer renderer) {
   Json own = group_values(group, fields, renderer);
   // With no workload to read, empty lists would clear a pin that the user's other values hold.
   if (own.contains("affinity") && !group.sets_affinity()) own["affinity"].erase("nodeAffinity");
@@ -59,7 +59,7 @@ Json to_values(const Group& group, const Json& fields, Renderer renderer) {
   return values;
 }
 
-Json values_patch(const Group& group, const Json& values, const Json& changes, Renderer renderer) {
+Json values_patch(const RoleGroup& group, const Json& values, const Json& changes, Renderer renderer) {
   const Json& current = values_of(group, values);
   Json wanted = current;
   wanted.update(group_values(group, changes, renderer));
@@ -68,7 +68,7 @@ Json values_patch(const Group& group, const Json& values, const Json& changes, R
   return patch;
 }
 
-GroupPlan as_rendered(const Group& group, GroupPlan plan, const Workload& workload, Renderer renderer,
+GroupPlan as_rendered(const RoleGroup& group, GroupPlan plan, const Workload& workload, Renderer renderer,
                       std::vector<Finding>& limits) {
   if (renderer != Renderer::Overlay || plan.fields.is_null()) return plan;
   const Json& kept_terms = at(workload.fields, {"affinity", "podAntiAffinity", kPreferred});

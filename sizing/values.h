@@ -13,16 +13,16 @@ enum class Renderer {
 };
 
 /// `fields` as a chart's values, under the group's path.
-[[nodiscard]] Json to_values(const Group& group, const Json& fields, Renderer renderer);
+[[nodiscard]] Json to_values(const RoleGroup& group, const Json& fields, Renderer renderer);
 
 /// The merge patch that makes an owner's `values` render `changes`; empty if they do already.
-[[nodiscard]] Json values_patch(const Group& group, const Json& values, const Json& changes, Renderer renderer);
+[[nodiscard]] Json values_patch(const RoleGroup& group, const Json& values, const Json& changes, Renderer renderer);
 
 /// `plan` as it will be once the owner has rendered it, with a finding for each part that the owner cannot express.
-[[nodiscard]] GroupPlan as_rendered(const Group& group, GroupPlan plan, const Workload& workload, Renderer renderer,
+[[nodiscard]] GroupPlan as_rendered(const RoleGroup& group, GroupPlan plan, const Workload& workload, Renderer renderer,
                                     std::vector<Finding>& limits);
 
 /// The group's own part of `values`.
-[[nodiscard]] const Json& values_of(const Group& group, const Json& values);
+[[nodiscard]] const Json& values_of(const RoleGroup& group, const Json& values);
 
 }  // namespace tare::sizing

@@ -35,7 +35,7 @@ struct Workload {
   Revisions revisions;
 };
 
-[[nodiscard]] inline bool is_daemon_set(const Group& group, const std::optional<Workload>& workload) {
+[[nodiscard]] inline bool is_daemon_set(const RoleGroup& group, const std::optional<Workload>& workload) {
   return workload ? workload->is_daemon_set : group.target.kind == "DaemonSet";
 }
 

@@ -6,6 +6,7 @@
 #include "audit/html/markup.h"
 #include "audit/output.h"
 #include "audit/words.h"
+#include "document/phrases.h"
 #include "reservation/presets.h"
 
 namespace tare::audit {
@@ -29,7 +30,7 @@ Json amount_or_null(const Resources& amounts, Resource r) { return amounts[r] ? 
 
 Json node_row(const Audit& audit, const fleet::Node& node, const std::vector<Reason>& reasons) {
   Json trials = Json::array();
-  for (const Outcome& outcome : audit.outcomes(node)) {
+  for (const Prediction& outcome : audit.outcomes(node)) {
     std::vector<std::string> pods;
     for (const fleet::Pod* pod : outcome.rejected) pods.push_back(pod->name);
     trials.push_back(
@@ -111,7 +112,6 @@ void write_data(const Audit& audit, const Verdict& verdict, const Sink& sink) {
 void write_html(const Audit& audit, const Sink& sink) {
   const Verdict verdict = verdict_of(audit);
   std::map<std::string_view, std::string> parts{
-#include "document/phrases.h"
 #include "html.inc"
       {"origin", html_text(audit.scope.origin)},
       {"version", TARE_VERSION},

@@ -9,7 +9,7 @@ void add_prometheus(CLI::App& app, Options& o) {
   app.add_option("--prometheus-selector", own.selectors, "Only series with these labels, such as 'cluster=\"prod\"'")
       ->type_name("MATCHERS")
       ->allow_extra_args(false);
-  add_text(app, "--prometheus-window", own.window, "DURATION", "How far back to look (default 168h)");
+  add_text(app, "--prometheus-window", own.window, "DURATION", "How far back to look (default 7d)");
   app.add_option("--prometheus-header", own.headers, "A header for it, or a file of them; repeatable")
       ->type_name("'NAME: VALUE'|@FILE")
       ->allow_extra_args(false);

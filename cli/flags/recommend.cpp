@@ -6,7 +6,7 @@ namespace {
 
 void add_recommend(CLI::App& app, Options& o) {
   add_text(app, "--min-history", o.recommend.min_history, "DURATION",
-           "Recommend nothing from less history than this (default 168h)");
+           "Recommend nothing from less history than this (default 7d)");
   app.add_option("--headroom-percent", o.recommend.headroom_percent, "Add this to the use (default 25)")
       ->check(CLI::Range(0, 400).description(""))
       ->type_name("N");

@@ -950,14 +950,14 @@ spec:
                       maxLength: 32
                       pattern: ^(0|[0-9]{1,8}([.][0-9]+)?(ms|s|m|h|d)([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))*)$
                       type: string
-                      description: The history that it takes to lower a value. The default is 168h.
+                      description: The history that it takes to lower a value. The default is 7d.
                       x-kubernetes-validations:
                         # CEL's durations have no days, so the days are read as hours, 24 times over.
                         - rule: >-
                             (self.contains('d')
                             ? 24 * duration(self.split('d')[0] + 'h').getSeconds() + duration(self.split('d')[1] + '0s').getSeconds()
                             : duration(self).getSeconds()) <= 336 * 3600
-                          message: must be at most 336h, which is all the history that is kept
+                          message: must be at most 14d (336h), which is all the history that is kept
                     headroomPercent: {description: Added to the daemons' use. The default is 25., type: integer, minimum: 0, maximum: 400}
                     exclude:
                       description: Days in UTC whose history does not count, each as 2026-03-01 or 2026-03-01..2026-03-04.

@@ -22,7 +22,7 @@ bool may_evict(const BoundPod& pod, const DrainRules& rules, Time now) {
 }
 
 // What pods use is known only for all together, so it is judged when they have gone.
-bool endangers_pods(const Facts& facts, const PlannedState& next, bool counts_use) {
+bool endangers_pods(const PreflightFacts& facts, const PlannedState& next, bool counts_use) {
   const Findings findings = run_preflight(facts, next).findings;
   return std::any_of(findings.begin(), findings.end(), [&](const Finding& each) {
     return concerns_pods(each.reason) && (counts_use || each.reason != Reason::PodsWouldNotFit || !each.pods.empty());
@@ -42,13 +42,13 @@ BoundPods take_pods_that_can_go(BoundPods& pods, const DrainRules& rules, Time n
 
 }  // namespace
 
-bool drain_would_do(Facts facts, const PlannedState& next, const DrainRules& rules, Time now) {
+bool drain_would_do(PreflightFacts facts, const PlannedState& next, const DrainRules& rules, Time now) {
   if (!facts.view.pods || !(rules.takes_all || endangers_pods(facts, next, false))) return false;
   const bool takes_none = take_pods_that_can_go(*facts.view.pods, rules, now).empty();
   return !endangers_pods(facts, next, takes_none);
 }
 
-BoundPods choose_pods_to_drain(Facts facts, const PlannedState& next, const DrainRules& rules, Time now) {
+BoundPods choose_pods_to_drain(PreflightFacts facts, const PlannedState& next, const DrainRules& rules, Time now) {
   if (!facts.view.pods) return {};
   BoundPods& staying = *facts.view.pods;
   BoundPods candidates = take_pods_that_can_go(staying, rules, now);

@@ -22,10 +22,11 @@ struct DrainRules {
 };
 
 /// Whether evicting what may be evicted would end every finding about pods.
-[[nodiscard]] bool drain_would_do(Facts facts, const PlannedState& next, const DrainRules& rules, Time now);
+[[nodiscard]] bool drain_would_do(PreflightFacts facts, const PlannedState& next, const DrainRules& rules, Time now);
 
 /// The pods to evict, and the terminating pods to wait for. None if no drain would do.
-[[nodiscard]] BoundPods choose_pods_to_drain(Facts facts, const PlannedState& next, const DrainRules& rules, Time now);
+[[nodiscard]] BoundPods choose_pods_to_drain(PreflightFacts facts, const PlannedState& next, const DrainRules& rules,
+                                             Time now);
 
 /// For the end of a refusal: the pods that a drain leaves because of their sizing. Empty if there are none.
 [[nodiscard]] std::string describe_spared(const BoundPods& pods, const DrainRules& rules);

@@ -9,13 +9,9 @@
 namespace tare::kubelet {
 namespace {
 
-struct Embedded {
-  std::string_view name;
-  std::string_view text;
-};
-constexpr std::array<Embedded, 1> kScript{{
+constexpr std::string_view kScript =
 #include "guard.inc"
-}};
+    ;
 
 constexpr const char* kTimer = "tare-guard.timer";
 constexpr const char* kService = "tare-guard.service";
@@ -69,7 +65,7 @@ void Guard::install(const Change& change) {
   const bool is_outdated = needs_reload(change.unit);
   if (is_outdated) posix::remove_file(state(kLoaded));
   Labels files = guard_units(change.unit);
-  files.emplace(fmt::format("{}/guard.sh", kStateFolder), kScript[0].text);
+  files.emplace(fmt::format("{}/guard.sh", kStateFolder), kScript);
   for (auto file = files.rbegin(); file != files.rend(); ++file) {  // the script before the units that run it
     if (root_.read(file->first) != file->second) write_content(root_, file->first, file->second);
   }

@@ -13,7 +13,7 @@ namespace {
 
 using reservation::Accounts;
 
-Expectation expectation(const Facts& facts, const reservation::KubeletValues& values) {
+Expectation expectation(const PreflightFacts& facts, const reservation::KubeletValues& values) {
   const KubeletState& state = facts.state;
   Expectation expected{.values = values, .has_node = !state.installation.kubeconfig.empty()};
   expected.ignores_storage = !state.configured.start.isolates_storage;
@@ -24,7 +24,7 @@ Expectation expectation(const Facts& facts, const reservation::KubeletValues& va
 }
 
 // A file that was written again with the same values needs no restart, if the Node can vouch for that.
-bool runs_as_configured(const Facts& facts, const Expectation& configured) {
+bool runs_as_configured(const PreflightFacts& facts, const Expectation& configured) {
   const KubeletState& state = facts.state;
   if (state.edited.empty()) return true;
   if (state.running.values != state.configured.values || !facts.view.node) return false;
@@ -32,7 +32,7 @@ bool runs_as_configured(const Facts& facts, const Expectation& configured) {
                           {.node = static_cast<const k8s::Node&>(*facts.view.node), .pid_limit = facts.pid_limit});
 }
 
-bool has_nvidia_gpu(const Facts& facts) {
+bool has_nvidia_gpu(const PreflightFacts& facts) {
   const auto is_gpu = [](const auto& resource) { return resource.first.starts_with("nvidia.com/"); };
   const auto& node = facts.view.node;
   return facts.host.has_nvidia_gpu ||
@@ -40,7 +40,7 @@ bool has_nvidia_gpu(const Facts& facts) {
 }
 
 // Karpenter plans with the reservation that it launched the node with.
-void warn_of_karpenter(const Facts& facts, const reservation::Plan& plan, std::vector<std::string>& warnings) {
+void warn_of_karpenter(const PreflightFacts& facts, const reservation::Plan& plan, std::vector<std::string>& warnings) {
   if (!facts.view.node || !facts.view.node->labels.find("karpenter.sh/nodepool")) return;
   if (plan.own.max_pods()) {
     warnings.push_back(
@@ -73,7 +73,8 @@ Findings in_order(const Findings& found, const Findings& obstacles) {
 }
 
 // Says whether the loss of pods was accepted.
-bool drop_accepted(Findings& findings, const Facts& facts, const ChangeOptions& options, Time now, Proposal& proposal) {
+bool drop_accepted(Findings& findings, const PreflightFacts& facts, const ChangeOptions& options, Time now,
+                   Proposal& proposal) {
   const auto is_about_pods = [](const Finding& each) { return concerns_pods(each.reason); };
   const bool risks_pods = std::any_of(findings.begin(), findings.end(), is_about_pods);
   const bool drains = risks_pods && options.drain && proposal.planned_state.restarts &&
@@ -91,7 +92,7 @@ bool drop_accepted(Findings& findings, const Facts& facts, const ChangeOptions& 
   return risks_pods && options.force;
 }
 
-NamedAmounts devices_of_plugins(const OwnNode& node, const Facts& facts) {
+NamedAmounts devices_of_plugins(const OwnNode& node, const PreflightFacts& facts) {
   NamedAmounts devices;
   for (const auto& [name, count] : node.named_allocatable) {
     if (count > 0 && is_plugin_resource(facts.checkpoints.devices, name)) devices[name] = count;
@@ -109,7 +110,7 @@ std::optional<Finding> check_node_may_restart(const OwnNode& node, const ChangeO
                              options.block == SchedulingBlock::Cordon ? "uncordoned" : "removed Tare's taint from")};
 }
 
-void plan_restart(const Facts& facts, const EditPlan& edit, const Preflight& preflight, SchedulingBlock block,
+void plan_restart(const PreflightFacts& facts, const EditPlan& edit, const Preflight& preflight, SchedulingBlock block,
                   Proposal& proposal) {
   Change& change = proposal.change;
   change.unit = facts.state.installation.unit;
@@ -133,7 +134,7 @@ void plan_restart(const Facts& facts, const EditPlan& edit, const Preflight& pre
 
 }  // namespace
 
-Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& committed, const Goal& goal,
+Proposal decide(const PreflightFacts& facts, const EditPlan& edit, const Committed& committed, const Goal& goal,
                 const ChangeOptions& options, Time now) {
   const KubeletState& state = facts.state;
   Proposal proposal{.plan = edit.plan, .refusal = edit.refusal};
@@ -205,7 +206,7 @@ Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& commi
 }
 
 // systemd goes by the files' times, so it also minds the same content written again, and Tare's guard.
-void ask_about_unit(Facts& facts, Systemd& systemd) {
+void ask_about_unit(PreflightFacts& facts, Systemd& systemd) {
   const std::string& unit = facts.state.installation.unit;
   if (unit.empty() || systemd.obstacle()) return;
   for (RequiredUnit& each : facts.unit_start.required) each.active_state = systemd.active_state(each.name);

@@ -31,16 +31,16 @@ struct Proposal {
 };
 
 /// Decides whether an edit is safe, and makes a change of it.
-[[nodiscard]] Proposal decide(const Facts& facts, const EditPlan& edit, const Committed& committed, const Goal& goal,
-                              const ChangeOptions& options, Time now);
+[[nodiscard]] Proposal decide(const PreflightFacts& facts, const EditPlan& edit, const Committed& committed,
+                              const Goal& goal, const ChangeOptions& options, Time now);
 
 /// Plans the edit, and decides. It changes nothing.
-[[nodiscard]] inline Proposal propose(const Facts& facts, const Committed& committed, const Goal& goal,
+[[nodiscard]] inline Proposal propose(const PreflightFacts& facts, const Committed& committed, const Goal& goal,
                                       const ChangeOptions& options, Systemd& systemd) {
   return decide(facts, plan_edit(facts.state, goal, systemd), committed, goal, options, k8s::now());
 }
 
 /// Asks systemd whether it has read the kubelet's unit as that is on disk, unless that is known already.
-void ask_about_unit(Facts& facts, Systemd& systemd);
+void ask_about_unit(PreflightFacts& facts, Systemd& systemd);
 
 }  // namespace tare::kubelet

@@ -324,9 +324,9 @@ class Decision {
     if (facts_.marker != Marker::Armed) return roll_back({Blame::Change, "the kubelet kept exiting"});
     Verifier& verifier = progress_.verifier.value();
     const Observation& seen = result().observation;
-    const Verifier::Verdict verdict = verifier.observe(seen, now_.steady - progress_.waiting_since);
-    if (verdict == Verifier::Verdict::Wait) return Action::Verify;
-    if (verdict == Verifier::Verdict::Good) return Action::Confirm;
+    const Verifier::Result verdict = verifier.observe(seen, now_.steady - progress_.waiting_since);
+    if (verdict == Verifier::Result::Wait) return Action::Verify;
+    if (verdict == Verifier::Result::Good) return Action::Confirm;
 
     RollbackCause cause = verifier.cause();
     if (seen.node && seen.node->is_being_removed()) cause.blame = Blame::NodeRemoval;
@@ -411,13 +411,13 @@ class Decision {
 
   Action after_look_at_old_kubelet() {
     Verifier& verifier = progress_.verifier.value();
-    const Verifier::Verdict verdict = verifier.observe(result().observation, now_.steady - progress_.waiting_since);
-    if (verdict == Verifier::Verdict::Wait) return Action::VerifyOld;
-    if (verdict == Verifier::Verdict::Bad && !verifier.kubelet_is_back()) {
+    const Verifier::Result verdict = verifier.observe(result().observation, now_.steady - progress_.waiting_since);
+    if (verdict == Verifier::Result::Wait) return Action::VerifyOld;
+    if (verdict == Verifier::Result::Bad && !verifier.kubelet_is_back()) {
       fail_rollback("the old files are back, but the node is not", verifier.doubt());
       return close();
     }
-    if (verdict == Verifier::Verdict::Bad)
+    if (verdict == Verifier::Result::Bad)
       outcome().message += "; the kubelet runs on the old files again, but " + verifier.doubt();
 
     const Survival& pods = verifier.survival();

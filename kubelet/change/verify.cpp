@@ -108,13 +108,13 @@ Verifier::Duration Verifier::longest() const {
          std::min<Duration>(time_for_probes(), kLongestWaitForProbes);
 }
 
-Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
+Verifier::Result Verifier::observe(const Observation& seen, Duration elapsed) {
   const bool is_forward = direction_ == Direction::Forward;
   const auto process = seen.process == old_ ? std::nullopt : seen.process;
   if (process != current_) {
     if (current_ && is_forward) {
       doubt_ = "the kubelet exited";
-      return Verdict::Bad;
+      return Result::Bad;
     }
     current_ = process;
     since_ = elapsed;
@@ -132,23 +132,23 @@ Verifier::Verdict Verifier::observe(const Observation& seen, Duration elapsed) {
 
   if (is_forward && !survival_.harmed.empty()) {
     doubt_ = "the restart harmed " + describe(survival_.harmed);
-    return Verdict::Bad;
+    return Result::Bad;
   }
   const auto of_devices = doubt_devices(seen, elapsed);
   doubt_ = of_kubelet.value_or(
       of_devices.value_or(of_pods.value_or(is_steady ? "" : "the kubelet has not been up for long")));
   if (doubt_.empty()) {
-    if (!is_forward || survival_.suspected.empty()) return Verdict::Good;
+    if (!is_forward || survival_.suspected.empty()) return Result::Good;
     doubt_ = "the restart may have harmed " + describe(survival_.suspected);
     blame_unclear(seen);
-    return Verdict::Bad;
+    return Result::Bad;
   }
   // Pods get their own time on top, and a rollback goes on while there is anything to learn.
   const bool may_go_on = is_forward ? !of_kubelet : !is_back_ || !of_kubelet;
-  if (elapsed < (may_go_on ? longest() : limits_.timeout)) return Verdict::Wait;
+  if (elapsed < (may_go_on ? longest() : limits_.timeout)) return Result::Wait;
   const bool lacks_devices = of_devices && has_seen_devices_missing_;
   if (is_back_ && !lacks_devices) blame_unclear(seen);
-  return Verdict::Bad;
+  return Result::Bad;
 }
 
 Verifier::Limits checked(Verifier::Limits limits) {

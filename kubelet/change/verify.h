@@ -59,7 +59,7 @@ struct RollbackCause {
 class Verifier {
  public:
   using Duration = std::chrono::milliseconds;
-  enum class Verdict { Wait, Good, Bad };
+  enum class Result { Wait, Good, Bad };
   enum class Direction { Forward, Back };
   struct Limits {
     Duration timeout = std::chrono::seconds(120);
@@ -78,7 +78,7 @@ class Verifier {
         direction_(direction),
         oom_kills_before_(oom_kills_before) {}
 
-  [[nodiscard]] Verdict observe(const Observation& seen, Duration elapsed);
+  [[nodiscard]] Result observe(const Observation& seen, Duration elapsed);
 
   /// What is still missing.
   [[nodiscard]] const std::string& doubt() const { return doubt_; }

@@ -10,7 +10,7 @@ namespace tare::kubelet {
 namespace {
 
 // Says whether a restart would load anything that the running kubelet has not.
-bool read_what_is_loaded(Facts& facts, std::optional<Loaded> known) {
+bool read_what_is_loaded(PreflightFacts& facts, std::optional<Loaded> known) {
   const KubeletState& state = facts.state;
   if (!known || known->kubelet != state.installation.process.value().id) {
     if (auto stored = read_loaded_record(state.root())) known = std::move(stored);
@@ -34,8 +34,8 @@ bool lacks_config_folder(const KubeletState& state) {
 
 }  // namespace
 
-Facts read_facts(KubeletState kubelet, ClusterView cluster, const std::optional<Loaded>& known) {
-  Facts facts{std::move(kubelet), std::move(cluster)};
+PreflightFacts read_facts(KubeletState kubelet, ClusterView cluster, const std::optional<Loaded>& known) {
+  PreflightFacts facts{std::move(kubelet), std::move(cluster)};
   const KubeletState& state = facts.state;
   const Installation& installation = state.installation;
   const StartSettings& start = state.configured.start;
@@ -64,7 +64,7 @@ Facts read_facts(KubeletState kubelet, ClusterView cluster, const std::optional<
   return facts;
 }
 
-bool is_machine_unchanged(const Facts& facts) {
+bool is_machine_unchanged(const PreflightFacts& facts) {
   const KubeletState& state = facts.state;
   const auto& process = state.installation.process;
   if (!process || !host::cpu_time_of(state.root(), process->id)) return false;

@@ -15,7 +15,7 @@
 namespace tare::kubelet {
 
 /// All that the preflight goes by. Reading it changes nothing, and does not depend on what is to be changed.
-struct Facts {
+struct PreflightFacts {
   KubeletState state;
   ClusterView view;  ///< with the static pods that have no mirror
   Load load;
@@ -35,9 +35,10 @@ struct Facts {
 };
 
 /// `known` is an earlier reading's `loaded`, if the caller has one.
-[[nodiscard]] Facts read_facts(KubeletState state, ClusterView view, const std::optional<Loaded>& known = std::nullopt);
+[[nodiscard]] PreflightFacts read_facts(KubeletState state, ClusterView view,
+                                        const std::optional<Loaded>& known = std::nullopt);
 
 /// Whether the same kubelet runs, and all else that no file's time shows is as in `facts`, the load aside.
-[[nodiscard]] bool is_machine_unchanged(const Facts& facts);
+[[nodiscard]] bool is_machine_unchanged(const PreflightFacts& facts);
 
 }  // namespace tare::kubelet

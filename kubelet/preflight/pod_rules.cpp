@@ -9,12 +9,10 @@
 namespace tare::kubelet {
 namespace {
 
-using Verdict = std::optional<Rejection>;
-
 // An unknown release may be one that still has the bug, or lacks the feature.
 bool is_before(const Admission& admission, std::int64_t minor) { return admission.release < Release{minor}; }
 
-Verdict judge_pressure(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_pressure(const Admission& admission, const BoundPod& pod) {
   const OwnNode& node = admission.node;
   if (pod.is_critical()) return std::nullopt;
   const bool minds_memory =
@@ -25,7 +23,7 @@ Verdict judge_pressure(const Admission& admission, const BoundPod& pod) {
   return std::nullopt;
 }
 
-Verdict judge_sysctls(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_sysctls(const Admission& admission, const BoundPod& pod) {
   // Each with the release from which it counts as safe.
   static const std::map<std::string_view, std::int64_t> kSafe{{"kernel.shm_rmid_forced", 0},
                                                               {"net.ipv4.ip_local_port_range", 0},
@@ -61,7 +59,7 @@ Verdict judge_sysctls(const Admission& admission, const BoundPod& pod) {
 }
 
 // Until a plugin has registered again the kubelet knows no healthy device, and only a running container is excused.
-Verdict judge_devices(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_devices(const Admission& admission, const BoundPod& pod) {
   const Checkpoint& devices = admission.checkpoints.devices;
   for (const PodContainer& container : pod.containers) {
     for (const auto& limit : container.limits) {
@@ -88,7 +86,7 @@ Verdict judge_devices(const Admission& admission, const BoundPod& pod) {
 }
 
 // Before 1.37 the CPU manager looks for free whole cores before it sees that the container has its CPUs already.
-Verdict judge_pinned_cpus(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_pinned_cpus(const Admission& admission, const BoundPod& pod) {
   const StartSettings& start = admission.start;
   if (!start.has_static_cpu_manager() || !start.full_pcpus_only || !is_before(admission, 37)) return std::nullopt;
   const Checkpoint& cpu = admission.checkpoints.cpu;
@@ -104,7 +102,7 @@ Verdict judge_pinned_cpus(const Admission& admission, const BoundPod& pod) {
 }
 
 // Before 1.38 the managers allocate a second time for a pod that has its CPUs or memory as a whole.
-Verdict judge_pod_level_pinning(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_pod_level_pinning(const Admission& admission, const BoundPod& pod) {
   const Checkpoints& all = admission.checkpoints;
   const bool is_pinned =
       all.cpu.at({"podEntries"}).contains(pod.uid) || all.memory.at({"podEntries"}).contains(pod.uid);
@@ -114,7 +112,7 @@ Verdict judge_pod_level_pinning(const Admission& admission, const BoundPod& pod)
                    "drain those pods first"};
 }
 
-Verdict judge_predicates(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_predicates(const Admission& admission, const BoundPod& pod) {
   const OwnNode& node = admission.node;
   if (pod.wants_other_os) {
     return Rejection{"the pod's own kubernetes.io/os label, or its spec.os, is not linux", "correct the label"};
@@ -140,7 +138,7 @@ Verdict judge_predicates(const Admission& admission, const BoundPod& pod) {
   return std::nullopt;
 }
 
-Verdict judge_features(const Admission& admission, const BoundPod& pod) {
+std::optional<Rejection> judge_features(const Admission& admission, const BoundPod& pod) {
   if (pod.wants_apparmor && !admission.has_apparmor && pod.phase == BoundPod::Phase::Pending) {
     return Rejection{"the node has no AppArmor", "drain those pods first"};
   }

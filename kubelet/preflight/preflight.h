@@ -27,6 +27,6 @@ struct Preflight {
   PendingEdits pending;
 };
 
-[[nodiscard]] Preflight run_preflight(const Facts& facts, const PlannedState& next);
+[[nodiscard]] Preflight run_preflight(const PreflightFacts& facts, const PlannedState& next);
 
 }  // namespace tare::kubelet

@@ -129,15 +129,15 @@ Recommended recommend(const OwnedStatus& resource, const AdaptiveSpec& spec, con
   Recommended result{api::write_recommendation(advice, rules)};
   Json& status = result.status;
   status.update(api::write_accepted(step.next));
-  status["reason"] = name_of(step.verdict);
+  status["reason"] = name_of(step.reason);
   status["message"] = step.message;
   if (!advice.main().fits.empty() && !advice.main().sizes.empty())
     status["largestNode"] = largest_node(advice.main(), rules, spec, values);
   if (Json warnings = warnings_of(advice, values); !warnings.empty()) status["warnings"] = std::move(warnings);
 
-  if (step.verdict == advice::Verdict::Raised || step.verdict == advice::Verdict::Lowered) {
+  if (step.reason == advice::Reason::Raised || step.reason == advice::Reason::Lowered) {
     result.events.push_back({resource.subject(), k8s::Event::Type::Normal,
-                             fmt::format("Reservation{}", name_of(step.verdict)), step.message});
+                             fmt::format("Reservation{}", name_of(step.reason)), step.message});
   }
   add_warning_events(resource, advice.main().fits, services, result);
   return result;

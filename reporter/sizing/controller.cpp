@@ -216,7 +216,7 @@ SizingController::Sizing* SizingController::find_unedited(const std::string& key
 
 void SizingController::decide(const std::string& key, const Sizing& sizing, SizingPass& pass) {
   for (std::size_t i = 0; i < pass.facts.groups.size(); ++i) {
-    const sizing::Group& group = pass.spec.groups[i];
+    const sizing::RoleGroup& group = pass.spec.groups[i];
     pass.facts.groups[i].measured = pools_.measured(key + "/" + group.id());
     pass.facts.groups[i].older_claim = older_claim(sizing, group.target);
   }

@@ -115,7 +115,7 @@ void read_targets(k8s::NamespaceReader& reader, SizingPass& pass) {
     sizing::list_unbound_pods(pod_lister(reader), namespace_, pass.facts);
   } catch (const k8s::ApiError& error) {
     if (error.status() != k8s::ApiError::kForbidden) throw;
-    for (const sizing::Group& group : pass.spec.groups)
+    for (const sizing::RoleGroup& group : pass.spec.groups)
       pass.facts.groups.emplace_back().target.problem = group.finding(sizing::Reason::ApiError, error.what());
     pass.failure = std::current_exception();
   }

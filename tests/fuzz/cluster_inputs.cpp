@@ -29,7 +29,7 @@ void fuzz_sizing(const std::string& text) {
   const sizing::Spec spec = api::parse_sizing(text, "fuzz");
   for (const sizing::Machines live : {sizing::Machines{1, {1}, {1}}, {5000, {448'000}, {24'576 * kGi}}}) {
     std::vector<sizing::Situation> situations;
-    for (const sizing::Group& group : spec.groups) {
+    for (const sizing::RoleGroup& group : spec.groups) {
       static_cast<void>(sizing::placement_of(group, std::nullopt).admits({}));
       situations.push_back({group.pool.machines.value_or(live)});
       situations.back().pool_capacity.count(sizing::NodeClass{live.cpu, live.memory, live.cpu, live.memory}, 1);

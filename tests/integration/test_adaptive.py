@@ -167,5 +167,5 @@ def test_the_api_server_takes_days_up_to_the_history_that_is_kept(api):
     for length in ["14d", "13d24h", "0.5d", "1.5h"]:
         assert create(length)["spec"]["adaptive"]["minHistory"] == length
     for length in ["15d", "14d1s", "14.5d"]:
-        with pytest.raises(Refused, match="at most 336h"):
+        with pytest.raises(Refused, match="at most 14d"):
             create(length)

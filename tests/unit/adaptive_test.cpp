@@ -10,7 +10,7 @@ TEST(Adaptive, LowersByAQuarterAWeekAtMostAndThenStays) {
   std::vector<std::pair<int, std::int64_t>> changes;
   for (int day = 0; day < 40; ++day) {
     const Time now = kMidnight + days(day);
-    if (policy.look(usual_pool(now, std::min(day, 8)), now) == Verdict::Lowered)
+    if (policy.look(usual_pool(now, std::min(day, 8)), now) == advice::Reason::Lowered)
       changes.emplace_back(day, policy.mebibytes());
   }
   using testing::Pair;
@@ -19,11 +19,11 @@ TEST(Adaptive, LowersByAQuarterAWeekAtMostAndThenStays) {
 
 TEST(Adaptive, LowersAgainOnlyOnceANodeHasRunTheLastStep) {
   Adapting policy("memory: {base: 3000Mi}");
-  EXPECT_EQ(policy.look(usual_pool(), kMidnight, {.is_proven = false}), Verdict::Lowered);
+  EXPECT_EQ(policy.look(usual_pool(), kMidnight, {.is_proven = false}), advice::Reason::Lowered);
   const Time later = kMidnight + days(30);
-  EXPECT_EQ(policy.look(usual_pool(later), later, {.is_proven = false}), Verdict::RolloutBusy);
-  EXPECT_EQ(policy.look(usual_pool(later), later, {.has_waiting_nodes = true}), Verdict::RolloutBusy);
-  EXPECT_EQ(policy.look(usual_pool(later), later), Verdict::Lowered);
+  EXPECT_EQ(policy.look(usual_pool(later), later, {.is_proven = false}), advice::Reason::RolloutBusy);
+  EXPECT_EQ(policy.look(usual_pool(later), later, {.has_waiting_nodes = true}), advice::Reason::RolloutBusy);
+  EXPECT_EQ(policy.look(usual_pool(later), later), advice::Reason::Lowered);
 }
 
 TEST(Adaptive, RaisesWithinHoursAndPastWaitingNodesButNotOnAnAssumptionOrIntoAHalt) {
@@ -34,10 +34,10 @@ TEST(Adaptive, RaisesWithinHoursAndPastWaitingNodesButNotOnAnAssumptionOrIntoAHa
     return nodes;
   };
   Adapting policy("memory: {base: 800Mi}");
-  EXPECT_EQ(policy.look(young({10}), now), Verdict::TooLittleHistory);
-  EXPECT_EQ(policy.look(young({10, 50}), now, {.is_halted = true}), Verdict::RolloutBusy);
+  EXPECT_EQ(policy.look(young({10}), now), advice::Reason::TooLittleHistory);
+  EXPECT_EQ(policy.look(young({10, 50}), now, {.is_halted = true}), advice::Reason::RolloutBusy);
   EXPECT_EQ(policy.mebibytes(), 800);
-  EXPECT_EQ(policy.look(young({10, 50}), now, {.is_proven = false, .has_waiting_nodes = true}), Verdict::Raised);
+  EXPECT_EQ(policy.look(young({10, 50}), now, {.is_proven = false, .has_waiting_nodes = true}), advice::Reason::Raised);
   EXPECT_NEAR(static_cast<double>(policy.mebibytes()), 1190, 20);
 }
 
@@ -45,10 +45,10 @@ TEST(Adaptive, KeepsWithinTheBoundsAndDoesNotPushAgainstThem) {
   for (const auto& [start, bounds, expected] : std::vector<std::tuple<std::string, std::string, std::int64_t>>{
            {"600Mi", "max: 1000Mi", 1000}, {"2000Mi", "min: 5%", 1638}, {"1200Mi", "min: 2Gi", 2048}}) {
     Adapting policy("memory: {base: " + start + "}", "memory: {" + bounds + "}");
-    EXPECT_THAT(policy.look(usual_pool()), testing::AnyOf(Verdict::Raised, Verdict::Lowered)) << bounds;
+    EXPECT_THAT(policy.look(usual_pool()), testing::AnyOf(advice::Reason::Raised, advice::Reason::Lowered)) << bounds;
     EXPECT_EQ(policy.mebibytes(), expected);
     const Time later = kMidnight + days(8);
-    EXPECT_EQ(policy.look(usual_pool(later), later), Verdict::WithinDeadBand) << bounds;
+    EXPECT_EQ(policy.look(usual_pool(later), later), advice::Reason::WithinDeadBand) << bounds;
   }
 }
 
@@ -64,11 +64,11 @@ TEST(Adaptive, IsNotLoweredWhileAReportIsMissingOrAbsurdUnlessThePoolIsLarge) {
   for (std::size_t i = 0; i < faults.size(); ++i) {
     auto nodes = alike(4, linear(500));
     faults[i](nodes[2]);
-    EXPECT_EQ(Adapting("memory: {base: 3000Mi}").look(nodes), Verdict::ReportsMissing) << i;
+    EXPECT_EQ(Adapting("memory: {base: 3000Mi}").look(nodes), advice::Reason::ReportsMissing) << i;
   }
   auto many = alike(20, linear(500));
   faults[0](many[2]);
-  EXPECT_EQ(Adapting("memory: {base: 3000Mi}").look(many), Verdict::Lowered);
+  EXPECT_EQ(Adapting("memory: {base: 3000Mi}").look(many), advice::Reason::Lowered);
 }
 
 TEST(Adaptive, IsNeverLoweredFurtherForWhatOneAgentSays) {
@@ -96,19 +96,19 @@ TEST(Adaptive, NeitherLowersHeavierNodesBelowTheirNeedNorRaisesTheRestForThem) {
   auto nodes = alike(8, linear(500));
   nodes.push_back(node_with("gpu", {10, 50}, linear(4300)));
   nodes.back().instance_type = "gpu";
-  EXPECT_EQ(Adapting("memory: {base: 6000Mi}").look(nodes), Verdict::WithinDeadBand);
-  EXPECT_EQ(Adapting("memory: {base: 1200Mi}").look(nodes), Verdict::WithinDeadBand);
+  EXPECT_EQ(Adapting("memory: {base: 6000Mi}").look(nodes), advice::Reason::WithinDeadBand);
+  EXPECT_EQ(Adapting("memory: {base: 1200Mi}").look(nodes), advice::Reason::WithinDeadBand);
 }
 
 TEST(Adaptive, GivesWayToAnEditOfTheRuleAndWaitsBeforeItMovesAgain) {
   Adapting policy("memory: {base: 600Mi}");
-  EXPECT_EQ(policy.look(usual_pool()), Verdict::Raised);
+  EXPECT_EQ(policy.look(usual_pool()), advice::Reason::Raised);
   policy.object()["spec"]["memory"]["base"] = "700Mi";
   EXPECT_EQ(policy.mebibytes(), 700);
-  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(2)), Verdict::ChangedRecently);
-  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(20)), Verdict::ChangedRecently);
+  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(2)), advice::Reason::ChangedRecently);
+  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(20)), advice::Reason::ChangedRecently);
   EXPECT_EQ(policy.mebibytes(), 700);
-  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(27)), Verdict::Raised);
+  EXPECT_EQ(policy.look(usual_pool(), kMidnight + hours(27)), advice::Reason::Raised);
 }
 
 TEST(Adaptive, TakesOverARuleThatAReleaseLearnedAndBringsItUnderTheLimit) {
@@ -119,7 +119,7 @@ TEST(Adaptive, TakesOverARuleThatAReleaseLearnedAndBringsItUnderTheLimit) {
       yaml("recommendation: {applied: {since: '2024-10-03T12:00:00Z', memory: {" + rule + "}}}");
   const Adapting written("preset: eks, memory: {min: 512Mi, max: 8Gi, " + rule + "}");
   EXPECT_EQ(api::revision_of(policy.policy().values), api::revision_of(written.policy().values));
-  EXPECT_EQ(policy.look({node_with("a", {7, 25}, linear(500), kMidnight, 8, small)}), Verdict::Lowered);
+  EXPECT_EQ(policy.look({node_with("a", {7, 25}, linear(500), kMidnight, 8, small)}), advice::Reason::Lowered);
   EXPECT_NEAR(static_cast<double>(policy.mebibytes(small)), 2048 - 100 - 2, 2);
 }
 
@@ -140,15 +140,15 @@ TEST(Adaptive, KeepsAPolicysRevisionUntilARuleIsAccepted) {
 class NinetyDays : public testing::TestWithParam<unsigned> {};
 INSTANTIATE_TEST_SUITE_P(Seeds, NinetyDays, testing::Range(0U, 6U));
 
-void expect_step_to_keep_the_rules(Verdict verdict, const reservation::Rule& before, const reservation::Rule& after,
-                                   const Shape& shape) {
+void expect_step_to_keep_the_rules(advice::Reason reason, const reservation::Rule& before,
+                                   const reservation::Rule& after, const Shape& shape) {
   const std::int64_t had = advice::reserved_by(before, kMemory, shape);
   const std::int64_t has = advice::reserved_by(after, kMemory, shape);
   const std::int64_t limit = shape.capacity[kMemory] / 2 - 100 * kMi;
-  if (verdict != Verdict::Raised) {
+  if (reason != advice::Reason::Raised) {
     EXPECT_LE(has, had) << "only a raise raises any size";
   }
-  if (verdict != Verdict::Lowered) {
+  if (reason != advice::Reason::Lowered) {
     EXPECT_GE(has + 4 * kMi, std::min(had, limit)) << "only a lowering lowers any size";
   }
   if (has != had) {
@@ -170,11 +170,11 @@ TEST_P(NinetyDays, KeepTheRulesAtEveryStepOnSizesSeenOrNot) {
     advice::PoolHistory history = pool_of(pool.nodes(eks_shapes(), 1, now, factor), now);
     const advice::Evidence evidence{advice::recommend(history), {}, days(8)};
     const reservation::Rule before = policy.rule();
-    const Verdict verdict = policy.look(evidence, now);
+    const advice::Reason reason = policy.look(evidence, now);
     const reservation::Rule after = policy.rule();
-    for (const Shape& shape : unseen) expect_step_to_keep_the_rules(verdict, before, after, shape);
+    for (const Shape& shape : unseen) expect_step_to_keep_the_rules(reason, before, after, shape);
     for (const Shape& shape : eks_shapes()) {
-      expect_step_to_keep_the_rules(verdict, before, after, shape);
+      expect_step_to_keep_the_rules(reason, before, after, shape);
       const double had = static_cast<double>(advice::reserved_by(before, kMemory, shape)) / kMi;
       const double has = static_cast<double>(advice::reserved_by(after, kMemory, shape)) / kMi;
       const double need = needed(evidence.recommendation, shape);
@@ -184,7 +184,7 @@ TEST_P(NinetyDays, KeepTheRulesAtEveryStepOnSizesSeenOrNot) {
       const double lasting = std::min(factor(advice::date_of(now)), factor(advice::date_of(now) - days(1)));
       EXPECT_GE(has, 0.95 * pool.truth(shape, shape.max_pods, lasting)) << "a full node is covered from the second day";
     }
-    if (verdict == Verdict::Lowered) {
+    if (reason == advice::Reason::Lowered) {
       EXPECT_GE(now - std::exchange(last_lowering, now), days(7));
     }
   }

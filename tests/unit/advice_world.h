@@ -18,7 +18,6 @@ namespace tare::test::pools {
 
 using advice::NodeHistory;
 using advice::Shape;
-using advice::Verdict;
 using std::chrono::days;
 using std::chrono::hours;
 using std::chrono::minutes;
@@ -139,19 +138,19 @@ class Adapting {
       : object_(yaml(
             fmt::format("{{metadata: {{name: p}}, spec: {{{}, adaptive: {{mode: Apply, {}}}}}}}", spec, adaptive))) {}
 
-  Verdict look(const std::vector<NodeHistory>& nodes, Time now = kMidnight, advice::RolloutState rollout = {}) {
+  advice::Reason look(const std::vector<NodeHistory>& nodes, Time now = kMidnight, advice::RolloutState rollout = {}) {
     advice::PoolHistory pool = pool_of(nodes, now);
     return look(advice::gather_evidence(pool), now, rollout);
   }
 
-  Verdict look(const advice::Evidence& evidence, Time now, advice::RolloutState rollout = {}) {
+  advice::Reason look(const advice::Evidence& evidence, Time now, advice::RolloutState rollout = {}) {
     const api::ReservationPolicy read = policy();
     Json& status = object_["status"]["recommendation"];
     const advice::Adaptation step =
         advice::adapt(api::read_accepted(document::Field(status)),
                       {read.written, read.adaptive.value(), api::spec_rules_of(read.written), evidence, rollout}, now);
     status = api::write_accepted(step.next);
-    return step.verdict;
+    return step.reason;
   }
 
   [[nodiscard]] Json& object() { return object_; }

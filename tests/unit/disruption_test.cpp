@@ -28,7 +28,7 @@ kubelet::BoundPod running_pod(const std::string& name, const std::string& patch 
 /// The names of the pods that a drain takes from a node of 16Gi, for a reservation of `memory`.
 std::vector<std::string> drained(const kubelet::BoundPods& pods, const std::string& memory,
                                  const kubelet::DrainRules& rules) {
-  kubelet::Facts facts{{.original_files = kubelet::Files(posix::Root())}};
+  kubelet::PreflightFacts facts{{.original_files = kubelet::Files(posix::Root())}};
   kubelet::KubeletState& state = facts.state;
   state.installation = {.process = host::Process(), .kubeconfig = "/kubeconfig"};
   state.machine.capacity = amounts({8000}, {16 * kGi});

@@ -193,6 +193,13 @@ TEST_F(NodeStep, ADrainCordonsAndIsCalledOffOrTimesOut) {
   }
 }
 
+TEST_F(NodeStep, AfterADrainHasTimedOutTheNodeWaitsAsLongAsItWasTold) {
+  node_.drains_pod = true;
+  change({.drain_timeout = Seconds(60), .wait_after_drain_timeout = Seconds(600)});
+  EXPECT_THAT((node_.journal.retry.value().not_before - now_).count(),
+              testing::AllOf(testing::Gt(590), testing::Le(600)));
+}
+
 TEST_F(NodeStep, WaitingForATerminatingPodNeedsNoCordon) {
   node_.drains_pod = true;
   node_.pod.value().deleting = true;

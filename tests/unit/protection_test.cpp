@@ -30,6 +30,15 @@ TEST(Protection, EndsOnlyOnceTheDaemonsHaveStayedWithinTheirReservation) {
               ElementsAre(false, true, true, true, true, true, true, true, true, false));
 }
 
+TEST(Protection, IsEnforcedOnlyIfEverythingAllowsIt) {
+  const auto why = [](const agent::Permissions& permissions) { return agent::why_not_enforced(permissions); };
+  EXPECT_EQ(why({false, true, false, true}), "");
+  EXPECT_THAT(why({true, true, false, true}), HasSubstr("only observes"));
+  EXPECT_THAT(why({false, false, false, true}), HasSubstr("does not enforce"));
+  EXPECT_THAT(why({false, true, true, true}), HasSubstr("tare.dev/hold"));
+  EXPECT_THAT(why({false, true, false, false}), HasSubstr("has not taken its policy"));
+}
+
 TEST(Protection, ChoosesThePodsLimit) {
   struct Case {
     const char* what;

@@ -15,13 +15,12 @@ TEST(Simulation, TheReporterAndTheAgentsKeepTheirPromisesThroughRandomHistories)
 }
 
 TEST(Simulation, AnAdaptivePolicyMakesRevisionsInTheMidstOfAllThat) {
-  using advice::Verdict;
   std::vector<advice::Evidence> evidence;
   for (const double base : {500, 2500}) {
     advice::PoolHistory pool = pools::pool_of(pools::alike(1, pools::linear(base)));
     evidence.push_back(advice::gather_evidence(pool));
   }
-  std::map<Verdict, int> verdicts;
+  std::map<advice::Reason, int> reasons;
   for (unsigned seed = 1; seed <= 12 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     pools::Adapting policy("memory: {base: 4Gi}");
@@ -30,25 +29,26 @@ TEST(Simulation, AnAdaptivePolicyMakesRevisionsInTheMidstOfAllThat) {
     bool has_learned = false;
     cluster.adapts = [&](const simulation::Cluster::Look& look) {
       const advice::Evidence& now = evidence.at(++looks / 25 % 2);
-      const Verdict verdict = policy.look(now, pools::kMidnight + std::chrono::days(2 * looks),
-                                          reporter::rollout_state(look.policy, look.progress));
-      ++verdicts[verdict];
+      const advice::Reason reason = policy.look(now, pools::kMidnight + std::chrono::days(2 * looks),
+                                                reporter::rollout_state(look.policy, look.progress));
+      ++reasons[reason];
       const bool may_change = !look.is_halted && !look.policy.spec.strategy.paused;
-      if (verdict != Verdict::Raised && verdict != Verdict::Lowered) {
+      if (reason != advice::Reason::Raised && reason != advice::Reason::Lowered) {
         const bool is_short = static_cast<double>(policy.mebibytes()) < pools::needed(now.recommendation);
         EXPECT_TRUE(!is_short || !may_change || !look.progress.halts.empty() || !look.policy.failures.empty())
             << "only a halt or a pause holds up a raise";
         return false;
       }
       EXPECT_TRUE(may_change) << "a learned revision ends no halt and no pause";
-      EXPECT_TRUE(verdict == Verdict::Raised || !has_learned || look.has_run) << "a step counts once a node has run it";
+      EXPECT_TRUE(reason == advice::Reason::Raised || !has_learned || look.has_run)
+          << "a step counts once a node has run it";
       has_learned = true;
       return true;
     };
     cluster.run();
   }
-  for (const Verdict verdict : {Verdict::Raised, Verdict::Lowered, Verdict::RolloutBusy})
-    EXPECT_GT(verdicts[verdict], 2);
+  for (const advice::Reason reason : {advice::Reason::Raised, advice::Reason::Lowered, advice::Reason::RolloutBusy})
+    EXPECT_GT(reasons[reason], 2);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ class BothLoops {
     const advice::Adaptive& adaptive = policy_.adaptive.value();
     const advice::Evidence evidence = advice::gather_evidence(pool);
     const advice::Adaptation step = advice::adapt(accepted_, {policy_.written, adaptive, {}, evidence}, cluster.now);
-    revisions += step.verdict == advice::Verdict::Raised || step.verdict == advice::Verdict::Lowered ? 1 : 0;
+    revisions += step.reason == advice::Reason::Raised || step.reason == advice::Reason::Lowered ? 1 : 0;
     accepted_ = step.next;
   }
 

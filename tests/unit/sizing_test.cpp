@@ -162,11 +162,11 @@ TEST(Affinity, EachLayerReplacesTheOneBeneathWhole) {
                                                {"A", "N", "NA", "NA", anti},
                                                {"An", "P", "-", "P", anti}}) {
     std::vector<sizing::Finding> warnings;
-    const sizing::Group group{.role = "r",
-                              .name = "g",
-                              .product_affinity = affinity_of(row[0]),
-                              .role_affinity = affinity_of(row[1]),
-                              .group_affinity = affinity_of(row[2])};
+    const sizing::RoleGroup group{.role = "r",
+                                  .name = "g",
+                                  .product_affinity = affinity_of(row[0]),
+                                  .role_affinity = affinity_of(row[1]),
+                                  .group_affinity = affinity_of(row[2])};
     EXPECT_EQ(sizing::fold_affinity(group, warnings), affinity_of(row[3])) << row[0] << row[1] << row[2];
     std::string said;
     for (const auto& [reason, text] : warnings) {
@@ -277,7 +277,7 @@ TEST(Decision, RemovesTheMemoryLimitKeepsOtherResourcesAndIgnoresSmallDifference
 }
 
 TEST(Values, ClearTheChartsAffinityAndNeverStoreANull) {
-  const sizing::Group agent = vald("").groups[0];
+  const sizing::RoleGroup agent = vald("").groups[0];
   Json values = yaml("agent: {minReplicas: 20, resources: {limits: {memory: 1Gi}}, ngt: {dimension: 8}}");
   const Json changes = yaml("{replicas: 6, affinity: {}, resources: {limits: {cpu: '1'}}}");
   values.merge_patch(sizing::values_patch(agent, values, changes, sizing::Renderer::Chart));

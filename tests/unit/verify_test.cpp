@@ -8,7 +8,7 @@ namespace tare::test {
 namespace {
 
 using std::chrono::seconds;
-using Judgement = kubelet::Verifier::Verdict;
+using Judgement = kubelet::Verifier::Result;
 using Direction = kubelet::Verifier::Direction;
 
 kubelet::Observation::Instant at_second(int second) { return kubelet::Observation::Instant(seconds(second)); }
