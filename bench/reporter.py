@@ -18,6 +18,10 @@ from harness.vald import Vald
 from sizings import SIZINGS, add_vald, for_each, node_name, peak_of, pool_of, wait_until_quiet, wait_until_sized
 
 IDLE_SECONDS = 130  # longer than any of the reporter's timers
+SERVICES = [
+    {"name": f"{name}.service", "cpuMillis": 20, "memoryBytes": GI // 8, "pids": 40}
+    for name in ("containerd", "kubelet", "systemd-journald")
+]
 
 
 def full_history() -> list[dict[str, Any]]:
@@ -75,7 +79,7 @@ class Trial:
                 "capacity": plan["capacity"],
                 "allocatable": plan["allocatable"],
             }
-            status["daemons"] = {"history": full_history()}
+            status["daemons"] = {"history": full_history(), "services": SERVICES}
             self.api.patch(f"{where}/status?fieldValidation=Strict", {"status": status})
 
         for_each(range(nodes), report)

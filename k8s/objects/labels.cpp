@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <deque>
 
 namespace tare::k8s {
 namespace {
@@ -34,21 +35,40 @@ std::optional<std::int64_t> as_number(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+std::shared_ptr<const std::string> share_keys(const std::string& keys) {
+  constexpr std::size_t kRemembered = 64;
+  thread_local std::deque<std::shared_ptr<const std::string>> recent;
+  const auto same = std::find_if(recent.begin(), recent.end(), [&](const auto& each) { return *each == keys; });
+  if (same != recent.end()) return *same;
+  if (recent.size() == kRemembered) recent.pop_back();
+  return recent.emplace_front(std::make_shared<const std::string>(keys));
+}
+
+std::string_view take_until_nul(std::string_view& text) {
+  const std::string_view first = text.substr(0, text.find('\0'));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
 }  // namespace
 
 LabelSet::LabelSet(const Labels& labels) {
-  for (const auto& [key, value] : labels) packed_.append(key).append(1, '\0').append(value).append(1, '\0');
-  packed_.shrink_to_fit();
+  std::string keys;
+  for (const auto& [key, value] : labels) {
+    keys.append(key.substr(0, key.find('\0'))).append(1, '\0');
+    values_.append(value.substr(0, value.find('\0'))).append(1, '\0');
+  }
+  keys_ = share_keys(keys);
+  values_.shrink_to_fit();
 }
 
 LabelSet LabelSet::of(const Json& object) { return LabelSet(document::labels_at(object, {"metadata", "labels"})); }
 
 std::optional<std::string_view> LabelSet::find(std::string_view key) const {
-  for (std::size_t at = 0; at < packed_.size();) {
-    const std::string_view name = packed_.c_str() + at;
-    const std::string_view value = packed_.c_str() + std::min(at + name.size() + 1, packed_.size());
-    if (name == key) return value;
-    at += name.size() + value.size() + 2;
+  std::string_view values = values_;
+  for (std::string_view rest = keys(); !rest.empty();) {
+    const std::string_view value = take_until_nul(values);
+    if (take_until_nul(rest) == key) return value;
   }
   return std::nullopt;
 }

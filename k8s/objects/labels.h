@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,10 +20,14 @@ class LabelSet {
   [[nodiscard]] static LabelSet of(const Json& object);
 
   [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;
-  bool operator==(const LabelSet&) const = default;
+  bool operator==(const LabelSet& other) const { return values_ == other.values_ && keys() == other.keys(); }
 
  private:
-  std::string packed_;
+  [[nodiscard]] std::string_view keys() const { return keys_ ? *keys_ : std::string_view(); }
+
+  // In both, a NUL ends each. The keys are most of the text, and a pool's nodes share them.
+  std::shared_ptr<const std::string> keys_;
+  std::string values_;
 };
 
 struct Requirement {

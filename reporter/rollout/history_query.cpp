@@ -18,6 +18,14 @@ constexpr std::size_t kMostPoolsKept = 8;
 constexpr std::size_t kKeptADayForAPolicy = 16;
 constexpr std::size_t kKeptADayForAPool = 6;
 constexpr std::size_t kSampledToKeep = 24;
+constexpr std::int64_t kReportsBetweenPrunings = 256;
+
+// Only a node whose history the pool still holds can turn out to be an outlier.
+void prune(LargestServices& services, advice::PoolHistory& pool) {
+  std::set<std::string_view> held;
+  for (const advice::Member* member : pool.members()) held.insert(member->name);
+  std::erase_if(services, [&](const auto& each) { return !held.contains(each.first.first); });
+}
 
 }  // namespace
 
@@ -78,6 +86,7 @@ void HistoryQuery::add_report(Member& member, const Json& status, Time now) {
     if (const api::Service* service = details.largest(r)) policy.largest_services[{node.name, r}] = service->name;
   }
   policy.all->add_node(std::move(node), report);
+  if (policy.all->attendance().present % kReportsBetweenPrunings == 0) prune(policy.largest_services, *policy.all);
 }
 
 PolicyHistory HistoryQuery::finish(Policy& policy) {

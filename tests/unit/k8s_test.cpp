@@ -133,5 +133,17 @@ TEST(Config, ReadsServersOfEveryForm) {
   EXPECT_EQ(k8s::with_query("/p?a=1", "s", "x=y&z /"), "/p?a=1&s=x%3Dy%26z%20%2F");
 }
 
+TEST(LabelSet, SetsWithTheSameKeysKeepTheirOwnValues) {
+  const k8s::LabelSet first(Labels{{"a", ""}, {"b", "1"}});
+  for (int i = 0; i < 100; ++i) EXPECT_FALSE(k8s::LabelSet(Labels{{std::to_string(i), "1"}}).find("b"));
+  const k8s::LabelSet second(Labels{{"a", "x"}, {"b", "2"}});
+  EXPECT_EQ(first.find("a"), "");
+  EXPECT_EQ(first.find("b"), "1");
+  EXPECT_EQ(second.find("b"), "2");
+  EXPECT_EQ(first, k8s::LabelSet(Labels{{"a", ""}, {"b", "1"}}));
+  EXPECT_NE(first, k8s::LabelSet(Labels{{"a", ""}, {"c", "1"}}));
+  EXPECT_EQ(k8s::LabelSet(), k8s::LabelSet(Labels()));
+}
+
 }  // namespace
 }  // namespace tare::test
