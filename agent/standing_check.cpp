@@ -1,8 +1,8 @@
 #include "agent/standing_check.h"
 
-#include <malloc.h>
-
 #include <exception>
+
+#include "posix/memory.h"
 
 namespace tare::agent {
 namespace {
@@ -47,7 +47,7 @@ void StandingCheck::keep(const NodeView& view, kubelet::PreflightFacts facts) {
   facts.view = {};
   kept_ = {view, std::move(facts), std::move(*stamps)};
   paths_->clear();
-  ::malloc_trim(0);  // what the check needed goes back to the node
+  posix::release_memory();  // what the check needed goes back to the node
 }
 
 }  // namespace tare::agent

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "posix/memory.h"
+
 namespace tare::reporter {
 namespace {
 
@@ -20,6 +22,7 @@ void Histories::list_soon() {
 }
 
 Work Histories::list() {
+  posix::release_memory();  // a list is the peak of the reporter's memory
   Request request = ask_();
   if (request.query.empty()) co_return;
   ByPolicy found;
