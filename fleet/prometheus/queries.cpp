@@ -191,7 +191,7 @@ class Planner {
       add_sum(Term::PodsAnonymous, read(kAnonymous, of_pods));
     }
     const std::string counter = metric(kCpuTime, of_pods);
-    add(Term::PodsCpu, Exporter::Pods, sum_of_each(parts, millicores(counter)), counter);
+    add(Term::PodsCpu, Exporter::Pods, sum_of_each(parts, millicores_from_birth(counter)), counter);
   }
 
   static std::string peak_within(Seconds length, const std::string& series) {
@@ -201,6 +201,12 @@ class Planner {
   // Not `rate`, by which VictoriaMetrics counts a short-lived pod as if it had run all the time.
   [[nodiscard]] std::string millicores(const std::string& counter) const {
     return fmt::format("increase({0}[{1}s]) * (1000 / {1})", counter, grid_.cpu_window().count());
+  }
+
+  // `increase` misses what a pod spends before its first sample, which would count as the daemons'.
+  [[nodiscard]] std::string millicores_from_birth(const std::string& counter) const {
+    return fmt::format("(last_over_time({0}[{1}s]) unless last_over_time({0}[5m] offset {1}s)) * (1000 / {1}) or {2}",
+                       counter, grid_.cpu_window().count(), millicores(counter));
   }
 
   const Grid& grid_;

@@ -63,6 +63,7 @@ class Pod:
     start: float = -math.inf
     end: float = math.inf
     cores: float = 0
+    cpu_seconds_at_start: float = 0
     unseen_seconds: float = 0  # for which cAdvisor has only the figures of its start
 
 
@@ -95,7 +96,8 @@ class Machine:
         return sum((pod.memory for pod in self.running(at).values()), Memory())
 
     def cpu_seconds(self, at, daemons=0.2):
-        return (at - self.times[0] + 1000) * (daemons + sum(pod.cores for pod in self.pods))
+        starts = sum(pod.cpu_seconds_at_start for pod in self.pods if pod.start <= at)
+        return starts + (at - self.times[0] + 1000) * (daemons + sum(pod.cores for pod in self.pods))
 
     def cadvisor(self, at):
         pods = self.pods_memory(at)
@@ -105,7 +107,7 @@ class Machine:
         ]
         for name, pod in self.running(at).items():
             own = {"id": f"/kubepods.slice/{name}", "namespace": "shop", "pod": name}
-            seconds = (at - self.times[0] + 1000) * pod.cores
+            seconds = pod.cpu_seconds_at_start + (at - self.times[0] + 1000) * pod.cores
             memory = (pod.memory if at >= pod.start + pod.unseen_seconds else Memory()).cadvisor()
             cgroups.append((own, memory, seconds))
             cgroups.append((own | {"id": own["id"] + "/a", "container": "a", "image": "a"}, memory, seconds))

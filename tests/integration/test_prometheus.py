@@ -44,6 +44,10 @@ def quick_jobs():
     return PODS + [Pod(Memory(300), at, at + 40, unseen_seconds=8) for at in range(-1000, 600, 16)]
 
 
+def builds():
+    return PODS + [Pod(Memory(), at, at + 150, cpu_seconds_at_start=10) for at in range(-3600, 1200, 60)]
+
+
 def twins(name, ours, theirs, chart=PROMETHEUS, /, **more):
     first = machine(name, chart, labels=ours, times=SHORT)
     return [replace(first, **{"labels": theirs, "daemons": lambda at: Memory(200, 0, 0, 100)} | more), first]
@@ -74,6 +78,7 @@ MACHINES = [
     machine("exporter-alone", STACK, dropped="^container_", times=SHORT),
     machine("jobs", STACK, pods=jobs(every=240, lasting=180)),
     machine("quick-jobs", STACK, pods=quick_jobs(), times=range(-900, 600, 15), dropped="image"),
+    machine("builds", STACK, pods=builds()),
     machine("blip", STACK, daemons=spell(1)),
     machine("spell", STACK, daemons=spell(10)),
     machine("with-agent", times=SHORT),
@@ -173,6 +178,10 @@ def test_only_the_agents_series_give_pids(prometheus):
 @pytest.mark.parametrize(("name", "mebibytes"), [("jobs", 1000), ("quick-jobs", 1000), ("blip", 1000), ("spell", 3000)])
 def test_pods_that_come_and_go_and_one_odd_scrape_do_not_count_but_ten_minutes_do(store, name, mebibytes):
     assert audited(store, name)[0][name][0] == pytest.approx(mebibytes, rel=0.06)
+
+
+def test_the_cpu_that_a_pod_spends_before_its_first_sample_is_not_the_daemons(store):
+    assert audited(store, "builds")[0]["builds"][1] == pytest.approx(200, rel=0.15)
 
 
 def test_what_is_missing_is_named(prometheus):
