@@ -1,6 +1,7 @@
 """The taint or cordon around a restart, the proof after it, and what Tare says when that fails."""
 
 import json
+import signal
 
 import pytest
 
@@ -67,12 +68,12 @@ def test_the_second_check_finds_a_pod_that_has_come_and_a_cordon_that_has_gone(l
     more = f"--kube-reserved=memory={lab.plan()['kubeReserved']['memoryBytes'] + GI}"
     apply = lab.spawn("timeout", 300 * SLOWDOWN, *lab.command("apply", more))
     eventually(lambda: "waiting for bound pods" in apply.log, pause=0.01)
-    lab.run("pkill", "-STOP", "--parent", apply.pid)
+    apply.signal("tare", signal.SIGSTOP)
     lab.apply(objects.pod("database", "lab", memory=str(lab.allocatable()["memoryBytes"] - GI // 2)))
     lab.wait("pod/database")
     if is_uncordoned:
         lab.kubectl("uncordon", "lab")
-    lab.run("pkill", "-CONT", "--parent", apply.pid)
+    apply.signal("tare", signal.SIGCONT)
     assert apply.child.wait(300) == 3 and "default/database" in apply.log
     assert ("has uncordoned" in apply.log) == is_uncordoned
     assert lab.has_plan() and not lab.is_cordoned()
@@ -128,7 +129,7 @@ def test_a_change_needs_no_cordon_and_is_not_blamed_for_a_job_that_fails(lab, is
 def test_the_guard_lifts_the_cordon_or_taint_of_a_killed_tare(lab, step, is_admin):
     before = lab.allocatable()
     apply = apply_until(lab, step, SHORT, *[as_admin(lab)] * is_admin)
-    lab.run("kill", "-9", apply.pid)
+    apply.signal("tare", signal.SIGKILL)
     assert lab.is_blocked() and lab.is_cordoned() != is_admin
     eventually(lambda: not lab.is_blocked(), 90, pause=1)
     assert lab.allocatable() == before and not lab.exists("/var/lib/tare/tare")

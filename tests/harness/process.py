@@ -1,5 +1,6 @@
 """A program in the background, and Tare's two daemons."""
 
+import os
 import re
 import subprocess
 import urllib.request
@@ -31,6 +32,13 @@ class Process:
             return self.child.wait(20)
         finally:
             self.kill()
+
+    def signal(self, program, number):
+        """Signals the descendant of that name at once, where a command in the lab would take a while to start."""
+        pid = self.child.pid
+        while Path(f"/proc/{pid}/comm").read_text().strip() != program:
+            [pid] = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        os.kill(int(pid), number)
 
     @property
     def log(self):
