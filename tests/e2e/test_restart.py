@@ -74,7 +74,7 @@ def test_the_second_check_finds_a_pod_that_has_come_and_a_cordon_that_has_gone(l
     if is_uncordoned:
         lab.kubectl("uncordon", "lab")
     apply.signal("tare", signal.SIGCONT)
-    assert apply.child.wait(300) == 3 and "default/database" in apply.log
+    assert apply.child.wait(300) == 3 and "default/database" in apply.log, apply.log
     assert ("has uncordoned" in apply.log) == is_uncordoned
     assert lab.has_plan() and not lab.is_cordoned()
     lab.kubectl("delete", "pod/database")
