@@ -205,8 +205,9 @@ class Planner {
 
   // `increase` misses what a pod spends before its first sample, which would count as the daemons'.
   [[nodiscard]] std::string millicores_from_birth(const std::string& counter) const {
-    return fmt::format("(last_over_time({0}[{1}s]) unless last_over_time({0}[5m] offset {1}s)) * (1000 / {1}) or {2}",
-                       counter, grid_.cpu_window().count(), millicores(counter));
+    const Seconds before = std::max<Seconds>(grid_.cpu_window(), std::chrono::minutes(5));
+    return fmt::format("(last_over_time({0}[{1}s]) unless last_over_time({0}[{2}s] offset {1}s)) * (1000 / {1}) or {3}",
+                       counter, grid_.cpu_window().count(), before.count(), millicores(counter));
   }
 
   const Grid& grid_;

@@ -14,7 +14,7 @@ namespace {
 constexpr auto kLeastDaemonsMemory = static_cast<double>(32 * kMi);
 // Measured on a real kubelet: the stacks, page tables and slabs of a pod's shim.
 constexpr auto kKernelMemoryPerPod = static_cast<double>(kMi);
-// Where the store cannot tell the daemons' mapped files from the pods'. A kubelet and containerd alone map 105Mi.
+// Where the store cannot tell the daemons' mapped files from the pods'. A kubelet and containerd alone map 100Mi.
 constexpr auto kAssumedPrograms = static_cast<double>(256 * kMi);
 
 double median_of(std::vector<double> values) {
