@@ -96,12 +96,15 @@ def grants_beside_sizings(cluster: Cluster, valds: list[Vald]) -> Iterator[Figur
     with slow_webhook(cluster, 10) as seen:
         probe = valds[0].path("statefulsets", "vald-agent") + "?dryRun=All"
         eventually(lambda: cluster.api.patch(probe, {"spec": {"replicas": 9}}) and seen)
-        seen.clear()
+
+        def count_patches() -> int:
+            return sum(not request["dryRun"] for request in seen)
+
         for_each(range(4), lambda index: valds[index].edit(podsPerNode=4))
-        eventually(lambda: len(seen) == 4)
+        eventually(lambda: count_patches() == 4)
         yield Figure("a grant while a webhook holds 4 patches for 10 s", grant_delay(fleet), "s", idle + 0.1, basis)
         wait_until_sized(valds[:4], 8)
-        yield Figure("of those patches, sent again", len(seen) - 4, "", 0)
+        yield Figure("of those patches, sent again", count_patches() - 4, "", 0)
 
 
 def measure(folder: Path) -> Iterator[Figure]:
