@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from . import objects
+from .machine import meminfo
 
 
 class Cgroup:
@@ -50,8 +51,8 @@ def free_reserve():
 
 
 def unreclaimable_kernel_memory():
-    meminfo = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
-    return sum(1024 * int(meminfo[f"{key}:"]) for key in ("SUnreclaim", "KernelStack", "PageTables", "Percpu"))
+    info = meminfo()
+    return sum(info[key] for key in ("SUnreclaim", "KernelStack", "PageTables", "Percpu"))
 
 
 def filling(name, medium, mebibytes, empty_files=0):
