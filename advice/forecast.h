@@ -62,9 +62,14 @@ class Forecaster {
     Forecast latest;
   };
 
+  [[nodiscard]] static Point join(const Point& a, const Point& b);
+  [[nodiscard]] static double slope(const Point& from, const Point& to);
+
   void push(std::size_t index, Point point);
   [[nodiscard]] std::optional<Forecast> forecast_from(std::size_t index) const;
-  [[nodiscard]] bool is_above_its_past(std::size_t index) const;
+  [[nodiscard]] std::vector<double> sorted_slopes(std::size_t index) const;
+  [[nodiscard]] bool is_still_rising(std::size_t index) const;
+  [[nodiscard]] bool outgrows_its_past(std::size_t index, double gain) const;
 
   Span window_;
   std::optional<Moment> origin_;

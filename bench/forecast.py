@@ -17,6 +17,8 @@ AHEAD = 2 * HOUR
 # As TareNodeForecastFull: full within a day, for half an hour.
 WITHIN, PENDING = DAY, HOUR // 2
 SCALE = 64 * GI
+# The forecast's constants were chosen on lower seeds.
+HELD_OUT = range(2000, 2400)
 
 
 @dataclass
@@ -138,7 +140,7 @@ def score(title: str, some: list[Series]) -> dict[str, Score]:
 def measure(_: Path) -> Iterator[Figure]:
     trace = read_trace()
     build_advise()
-    series = list(trace.values()) or [synthetic(seed) for seed in range(100)]
+    series = list(trace.values()) or [synthetic(seed) for seed in HELD_OUT]
     plain = score("recorded" if trace else "synthetic", series)
     chance = random.Random(1)
     long = [each for each in series if each[-1][0] - each[0][0] >= 12 * HOUR and max(v for _, v in each) < 1]

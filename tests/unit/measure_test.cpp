@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <future>
+#include <numbers>
 #include <random>
 #include <thread>
 
@@ -378,6 +379,23 @@ TEST(Forecaster, TakesNoStepAndNoToothThatItHasSeenBeforeForGrowth) {
     const auto alarmed = std::count_if(found.begin() + 240, found.end(), [](double growth) { return growth > 0; });
     EXPECT_LT(alarmed, 60) << period;
   }
+}
+
+TEST(Forecaster, TakesNoWarmUpOfTwoHoursForGrowthOfMoreThanAnHour) {
+  advice::Forecaster forecaster(std::chrono::minutes(30));
+  for (int minute = 0; minute < 600; ++minute) {
+    forecaster.add(Moment(std::chrono::minutes(minute)), {kGi + std::min(minute, 120) * 10 * kMi});
+    EXPECT_LE(forecaster.forecast().value_or(advice::Forecast()).horizon, std::chrono::minutes(61)) << minute;
+  }
+}
+
+TEST(Forecaster, TakesNoMorningThatEndsInAStepForDaysOfGrowth) {
+  const auto found = forecasts([](double t) {
+    const double cycle = 8e7 * std::sin(2 * std::numbers::pi * t / 86'400);
+    return 3.5e8 + cycle + (t > 31 * 3600 ? 2.6e8 : 0);
+  });
+  // From the second hour after the step until the next morning.
+  EXPECT_THAT(std::vector(found.begin() + 1980, found.begin() + 2700), testing::Each(0));
 }
 
 TEST_F(Forecast, MakesNothingOfARestartAndTheLoadThatFollows) {
