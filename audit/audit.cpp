@@ -46,7 +46,7 @@ void put_troubled_pools_first(Audit& audit) {
 
 }  // namespace
 
-std::vector<Prediction> Audit::outcomes(const fleet::Node& node) const {
+std::vector<Prediction> Audit::predictions(const fleet::Node& node) const {
   std::vector<Prediction> all;
   all.reserve(candidates.size());
   for (const Candidate& candidate : candidates) all.push_back(candidate.scenario.try_on(node));
@@ -78,9 +78,9 @@ Audit make_audit(const fleet::Fleet& fleet, Question question) {
   for (fleet::PoolNodes& group : group_by_pool(fleet.nodes)) {
     PoolAudit& pool = audit.pools.emplace_back(PoolAudit{std::move(group)});
     for (const fleet::Node* node : pool.nodes) {
-      const std::vector<Prediction> outcomes = audit.outcomes(*node);
+      const std::vector<Prediction> predictions = audit.predictions(*node);
       for (Totals* totals : {&pool.totals, &audit.total}) {
-        totals->add(*node, outcomes);
+        totals->add(*node, predictions);
         totals->monthly_cost = add_money(totals->monthly_cost, audit.prices.monthly(*node));
       }
     }

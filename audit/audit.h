@@ -82,7 +82,7 @@ struct Audit : Question {
   std::vector<Finding> findings;  ///< the most important first
 
   /// By candidate. These are not kept, as they would be most of a large audit's memory.
-  [[nodiscard]] std::vector<Prediction> outcomes(const fleet::Node& node) const;
+  [[nodiscard]] std::vector<Prediction> predictions(const fleet::Node& node) const;
   /// The reasons of the findings that name each node, the most important first.
   [[nodiscard]] std::map<std::string, std::vector<Reason>> reasons_by_node() const;
   /// The index of the first candidate with this role.

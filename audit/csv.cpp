@@ -56,12 +56,12 @@ void fill(const Audit& audit, const fleet::Node& node, const std::vector<Reason>
   line.add("daemons.source", usage ? csv_text(name_of(usage->source)) : "");
   line.add("daemons.statistic", usage ? csv_text(usage->is_peak() ? "peak" : "instant") : "");
   line.add("daemons.spanSeconds", usage ? std::to_string(usage->span.count()) : "");
-  const std::vector<Prediction> outcomes = audit.outcomes(node);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+  const std::vector<Prediction> predictions = audit.predictions(node);
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
     const std::string& name = audit.candidates[i].scenario.name();
-    line.add(name + ".change", outcomes[i].change.worst);
-    line.add(name + ".changeAtBest", outcomes[i].change.best);
-    line.add(name + ".rejectedPods", audit.fleet->has_pods ? std::to_string(outcomes[i].rejected.size()) : "");
+    line.add(name + ".change", predictions[i].change.worst);
+    line.add(name + ".changeAtBest", predictions[i].change.best);
+    line.add(name + ".rejectedPods", audit.fleet->has_pods ? std::to_string(predictions[i].rejected.size()) : "");
   }
   line.add("daemons.ageSeconds", usage ? std::to_string(usage->age.count()) : "");
   line.add("instanceType", csv_text(node.instance_type()));

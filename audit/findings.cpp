@@ -154,11 +154,12 @@ class PoolFindings {
       if (nodes.empty()) continue;
       const fleet::Node& worst = **std::max_element(
           nodes.begin(), nodes.end(), [&](auto* a, auto* b) { return shortfall_of(*a) < shortfall_of(*b); });
-      const Prediction outcome = candidate.scenario.try_on(worst);
+      const Prediction prediction = candidate.scenario.try_on(worst);
       add(Reason::PolicyReservesTooLittle, nodes,
           fmt::format("{} {} reserve less {} than daemons use: on {}, {} against {} ({}).", candidate.scenario.name(),
-                      outcome.change.is_exact() ? "would" : "may", r == Resource::Cpu ? "CPU" : "memory", worst.name,
-                      in_words(outcome.reserved, r), in_words(worst.usage->amounts, r), describe_source(*worst.usage)),
+                      prediction.change.is_exact() ? "would" : "may", r == Resource::Cpu ? "CPU" : "memory", worst.name,
+                      in_words(prediction.reserved, r), in_words(worst.usage->amounts, r),
+                      describe_source(*worst.usage)),
           find_values());
     }
   }
@@ -176,12 +177,12 @@ class PoolFindings {
     Words pods;
     std::string cause;
     for (const fleet::Node* node : pool_.nodes) {
-      const Prediction outcome = candidate.scenario.try_on(*node);
-      for (const fleet::Pod* pod : outcome.rejected) pods.push_back(pod->name);
-      if (!outcome.fits()) unfit.push_back(node);
-      const auto other = std::find_if(outcome.refusals.begin(), outcome.refusals.end(),
+      const Prediction prediction = candidate.scenario.try_on(*node);
+      for (const fleet::Pod* pod : prediction.rejected) pods.push_back(pod->name);
+      if (!prediction.fits()) unfit.push_back(node);
+      const auto other = std::find_if(prediction.refusals.begin(), prediction.refusals.end(),
                                       [](const Refusal& each) { return each.reason != "PodsWouldNotFit"; });
-      if (other == outcome.refusals.end()) continue;
+      if (other == prediction.refusals.end()) continue;
       if (refused.empty())
         cause = fmt::format("on {}, {}{}", node->name, other->is_certain ? "" : "at worst, ", other->message);
       refused.push_back(node);

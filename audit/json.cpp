@@ -119,16 +119,16 @@ Json node_json(const Audit& audit, const fleet::Node& node) {
   }
   if (node.usage && node.report) object["daemons"].update(api::write_daemon_details(node.report->daemons));
   if (node.report && node.report->restart) object["restart"] = api::write_restart(*node.report->restart);
-  const std::vector<Prediction> outcomes = audit.outcomes(node);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    Json& entry = object["whatIf"].emplace_back(change_json(audit, outcomes[i].change));
+  const std::vector<Prediction> predictions = audit.predictions(node);
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    Json& entry = object["whatIf"].emplace_back(change_json(audit, predictions[i].change));
     entry["policy"] = audit.candidates[i].scenario.name();
-    entry["selected"] = outcomes[i].policies.size() == 1;
-    if (outcomes[i].is_tie()) entry["tie"] = outcomes[i].policies;
-    if (const auto& max_pods = outcomes[i].max_pods) entry["maxPods"] = *max_pods;
-    if (outcomes[i].shortfall != Resources()) entry["short"] = write_resources(outcomes[i].shortfall);
-    for (const Refusal& each : outcomes[i].refusals) entry["refusals"].push_back(each.reason);
-    for (const fleet::Pod* pod : outcomes[i].rejected) entry["rejectedPods"].push_back(pod->name);
+    entry["selected"] = predictions[i].policies.size() == 1;
+    if (predictions[i].is_tie()) entry["tie"] = predictions[i].policies;
+    if (const auto& max_pods = predictions[i].max_pods) entry["maxPods"] = *max_pods;
+    if (predictions[i].shortfall != Resources()) entry["short"] = write_resources(predictions[i].shortfall);
+    for (const Refusal& each : predictions[i].refusals) entry["refusals"].push_back(each.reason);
+    for (const fleet::Pod* pod : predictions[i].rejected) entry["rejectedPods"].push_back(pod->name);
   }
   return object;
 }

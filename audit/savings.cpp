@@ -6,16 +6,16 @@
 namespace tare::audit {
 namespace {
 
-Space planned_space(const fleet::Node& node, const Prediction& outcome, const Resources& change) {
+Space planned_space(const fleet::Node& node, const Prediction& prediction, const Resources& change) {
   Space planned = allocatable_space(node);
   const auto is_excessive = [](const Refusal& each) {
     return each.is_certain && (each.reason == "LeavesNothing" || each.reason == "TooMuchReserved");
   };
-  if (std::any_of(outcome.refusals.begin(), outcome.refusals.end(), is_excessive)) return planned;
+  if (std::any_of(prediction.refusals.begin(), prediction.refusals.end(), is_excessive)) return planned;
   planned[space::kCpu] += change.cpu().value;
   planned[space::kMemory] += change.memory().value;
   planned[space::kStorage] += change.of(Resource::Storage);
-  if (outcome.max_pods) planned[space::kPods] = std::min(planned[space::kPods], *outcome.max_pods);
+  if (prediction.max_pods) planned[space::kPods] = std::min(planned[space::kPods], *prediction.max_pods);
   return planned;
 }
 
@@ -38,9 +38,9 @@ Savings PoolSavings::under(const Scenario& scenario) const {
   std::vector<Space> worst;
   std::vector<Space> best;
   for (const fleet::Node* node : nodes_) {
-    const Prediction outcome = scenario.try_on(*node);
-    worst.push_back(planned_space(*node, outcome, outcome.change.worst));
-    best.push_back(planned_space(*node, outcome, outcome.change.best));
+    const Prediction prediction = scenario.try_on(*node);
+    worst.push_back(planned_space(*node, prediction, prediction.change.worst));
+    best.push_back(planned_space(*node, prediction, prediction.change.best));
   }
   Savings savings = with(worst);
   if (best == worst) return savings;

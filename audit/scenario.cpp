@@ -134,19 +134,19 @@ std::vector<Refusal> refusals_of(const fleet::Node& node, const Ends& ends, rese
   return refusals;
 }
 
-void refuse_too_many_pods(const fleet::Node& node, Prediction& outcome) {
-  if (!outcome.max_pods || std::ssize(node.pods) <= *outcome.max_pods) return;
-  std::erase_if(outcome.refusals, [](const Refusal& each) { return each.reason == "PodsWouldNotFit"; });
-  outcome.refusals.push_back({"PodsWouldNotFit", fmt::format("it runs {} pods, and maxPods would be {}",
-                                                             node.pods.size(), *outcome.max_pods)});
+void refuse_too_many_pods(const fleet::Node& node, Prediction& prediction) {
+  if (!prediction.max_pods || std::ssize(node.pods) <= *prediction.max_pods) return;
+  std::erase_if(prediction.refusals, [](const Refusal& each) { return each.reason == "PodsWouldNotFit"; });
+  prediction.refusals.push_back({"PodsWouldNotFit", fmt::format("it runs {} pods, and maxPods would be {}",
+                                                                node.pods.size(), *prediction.max_pods)});
 }
 
-void compare_with_use(const fleet::Node& node, const Accounts& least, const fleet::Keys& set, Prediction& outcome) {
+void compare_with_use(const fleet::Node& node, const Accounts& least, const fleet::Keys& set, Prediction& prediction) {
   for (const Resource r : fleet::kShown) {
     if (!set.contains({Group::Kube, r}) && !set.contains({Group::System, r})) continue;
-    outcome.reserved[r] = least.kube.of(r) + least.system.of(r);
+    prediction.reserved[r] = least.kube.of(r) + least.system.of(r);
     const std::int64_t used = node.usage ? node.usage->amounts.of(r) : 0;
-    if (used > outcome.reserved.of(r)) outcome.shortfall[r] = used - outcome.reserved.of(r);
+    if (used > prediction.reserved.of(r)) prediction.shortfall[r] = used - prediction.reserved.of(r);
   }
 }
 
@@ -194,30 +194,30 @@ const Scenario::Planned& Scenario::plan(const reservation::Policy& policy, const
 }
 
 Prediction Scenario::try_on(const fleet::Node& node) const {
-  Prediction outcome{rollout::choose(claims_, node.labels)};
-  if (claims_.empty() && policies_.contains(node.pool.name)) outcome.policies = {node.pool.name};
-  if (const auto own = keys_by_node_.find(node.name); own != keys_by_node_.end()) outcome.policies = {own->second};
+  Prediction prediction{rollout::choose(claims_, node.labels)};
+  if (claims_.empty() && policies_.contains(node.pool.name)) prediction.policies = {node.pool.name};
+  if (const auto own = keys_by_node_.find(node.name); own != keys_by_node_.end()) prediction.policies = {own->second};
   for (const Resource r : fleet::kAllocatable) {
-    if (node.allocatable[r]) outcome.change.worst[r] = outcome.change.best[r] = 0;
+    if (node.allocatable[r]) prediction.change.worst[r] = prediction.change.best[r] = 0;
   }
-  if (outcome.policies.size() != 1) return outcome;
+  if (prediction.policies.size() != 1) return prediction;
 
-  const reservation::Policy& policy = policies_.at(outcome.policies[0]);
+  const reservation::Policy& policy = policies_.at(prediction.policies[0]);
   const Planned& planned = plan(policy, node);
   const Ends ends = ends_of(node, planned.accounts, planned.keys);
   for (const Resource r : fleet::kAllocatable) {
     if (!node.allocatable[r] || !node.capacity[r]) continue;
-    outcome.change.worst[r] = ends.worst.allocatable.of(r) - node.allocatable.of(r);
-    outcome.change.best[r] = ends.best.allocatable.of(r) - node.allocatable.of(r);
+    prediction.change.worst[r] = ends.worst.allocatable.of(r) - node.allocatable.of(r);
+    prediction.change.best[r] = ends.best.allocatable.of(r) - node.allocatable.of(r);
   }
-  outcome.refusals = refusals_of(node, ends, policy.max_reserved);
+  prediction.refusals = refusals_of(node, ends, policy.max_reserved);
   if (planned.max_pods && (node.max_pods == 0 || *planned.max_pods < node.max_pods))
-    outcome.max_pods = planned.max_pods;
-  refuse_too_many_pods(node, outcome);
-  outcome.rejected = rejected_pods(node, ends.worst, outcome.max_pods);
-  compare_with_use(node, ends.best, planned.keys, outcome);
-  outcome.restores_unknown = ends.restores_unknown;
-  return outcome;
+    prediction.max_pods = planned.max_pods;
+  refuse_too_many_pods(node, prediction);
+  prediction.rejected = rejected_pods(node, ends.worst, prediction.max_pods);
+  compare_with_use(node, ends.best, planned.keys, prediction);
+  prediction.restores_unknown = ends.restores_unknown;
+  return prediction;
 }
 
 }  // namespace tare::audit

@@ -7,17 +7,17 @@
 namespace tare::audit {
 namespace {
 
-void add_outcome(const Prediction& outcome, Trial& trial) {
-  trial.change += outcome.change;
-  trial.rejected_pods += outcome.rejected.size();
-  if (outcome.policies.size() == 1) ++trial.selected;
-  if (!outcome.refusals.empty()) ++trial.refused;
-  if (outcome.shortfall[Resource::Memory]) ++trial.short_of_memory;
-  if (outcome.shortfall[Resource::Cpu]) ++trial.short_of_cpu;
-  if (outcome.max_pods) ++trial.fewer_pods;
-  if (outcome.is_tie()) {
+void add_prediction(const Prediction& prediction, Trial& trial) {
+  trial.change += prediction.change;
+  trial.rejected_pods += prediction.rejected.size();
+  if (prediction.policies.size() == 1) ++trial.selected;
+  if (!prediction.refusals.empty()) ++trial.refused;
+  if (prediction.shortfall[Resource::Memory]) ++trial.short_of_memory;
+  if (prediction.shortfall[Resource::Cpu]) ++trial.short_of_cpu;
+  if (prediction.max_pods) ++trial.fewer_pods;
+  if (prediction.is_tie()) {
     ++trial.tied;
-    trial.tied_policies.insert(outcome.policies.begin(), outcome.policies.end());
+    trial.tied_policies.insert(prediction.policies.begin(), prediction.policies.end());
   }
 }
 
@@ -25,7 +25,7 @@ void add_outcome(const Prediction& outcome, Trial& trial) {
 
 Resources room_for_daemons(const fleet::Node& node) { return node.split ? node.reserved() : node.held_back(); }
 
-void Totals::add(const fleet::Node& node, const std::vector<Prediction>& outcomes) {
+void Totals::add(const fleet::Node& node, const std::vector<Prediction>& predictions) {
   ++nodes;
   fleet::add(capacity, node.capacity);
   fleet::add(allocatable, node.allocatable);
@@ -33,9 +33,9 @@ void Totals::add(const fleet::Node& node, const std::vector<Prediction>& outcome
   fleet::add(requested, node.requested);
   ++formulas[fmt::format("{}", fmt::join(node.formulas, " or "))];
 
-  trials.resize(outcomes.size());
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    add_outcome(outcomes[i], trials[i]);
+  trials.resize(predictions.size());
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    add_prediction(predictions[i], trials[i]);
   }
 
   if (!node.usage) return;

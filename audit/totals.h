@@ -57,7 +57,7 @@ struct Totals {
 
   std::vector<Trial> trials;  ///< by scenario
 
-  void add(const fleet::Node& node, const std::vector<Prediction>& outcomes);
+  void add(const fleet::Node& node, const std::vector<Prediction>& predictions);
 };
 
 }  // namespace tare::audit

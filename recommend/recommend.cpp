@@ -126,9 +126,9 @@ void try_policies(PoolAdvice& pool) {
   audit::Totals totals;
   std::map<std::string, std::pair<std::size_t, std::string>> refusals;
   for (const fleet::Node* node : pool.nodes) {
-    const audit::Prediction outcome = scenario.try_on(*node);
-    totals.add(*node, {outcome});
-    for (const audit::Refusal& each : outcome.refusals) {
+    const audit::Prediction prediction = scenario.try_on(*node);
+    totals.add(*node, {prediction});
+    for (const audit::Refusal& each : prediction.refusals) {
       auto& [count, first] = refusals[each.reason];
       if (count == 0) first = fmt::format("on {}, {}", node->name, each.message);
       ++count;

@@ -30,11 +30,11 @@ Json amount_or_null(const Resources& amounts, Resource r) { return amounts[r] ? 
 
 Json node_row(const Audit& audit, const fleet::Node& node, const std::vector<Reason>& reasons) {
   Json trials = Json::array();
-  for (const Prediction& outcome : audit.outcomes(node)) {
+  for (const Prediction& prediction : audit.predictions(node)) {
     std::vector<std::string> pods;
-    for (const fleet::Pod* pod : outcome.rejected) pods.push_back(pod->name);
+    for (const fleet::Pod* pod : prediction.rejected) pods.push_back(pod->name);
     trials.push_back(
-        Json::array({outcome.change.worst.memory().value, outcome.change.best.memory().value, first_few(pods)}));
+        Json::array({prediction.change.worst.memory().value, prediction.change.best.memory().value, first_few(pods)}));
   }
   Json findings = Json::array();
   for (const Reason reason : reasons) findings.push_back(static_cast<int>(reason));
