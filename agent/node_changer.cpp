@@ -142,14 +142,12 @@ kubelet::ChangeProgress NodeChanger::go_on() {
 void NodeChanger::record(const Outcome& outcome) {
   const bool applied = outcome.kind == Outcome::Kind::Applied;
   const auto [reason, link] = event_words(outcome.kind);
-  std::string message = fmt::format("{}: {}{}{}", k8s::format_time(k8s::now()), outcome.summary, link, outcome.message);
+  std::string message = outcome.summary + link + outcome.message;
   for (const std::string& note : outcome.notes) message += "; " + note;
   telemetry::log(applied ? telemetry::Level::Info : telemetry::Level::Error, message);
+  const auto type = applied && outcome.notes.empty() ? k8s::Event::Type::Normal : k8s::Event::Type::Warning;
   try {
-    parts_.events.record({{"v1", "Node", "", parts_.settings.node, assignment_.spec.node_uid},
-                          applied && outcome.notes.empty() ? k8s::Event::Type::Normal : k8s::Event::Type::Warning,
-                          reason,
-                          message});
+    parts_.events.record(k8s::node_event(parts_.settings.node, assignment_.spec.node_uid, type, reason, message));
   } catch (const k8s::ApiError& error) {
     telemetry::log_warning(error.what());
   }

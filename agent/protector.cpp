@@ -132,14 +132,10 @@ void Protector::note(ProtectionAction action, const std::string& message) {
   queue_event(is_relief ? k8s::Event::Type::Normal : k8s::Event::Type::Warning, name_of(action), message);
 }
 
-// With the time, because Events of the same text are written once.
 void Protector::queue_event(k8s::Event::Type type, std::string_view reason, const std::string& message) {
   telemetry::log(type == k8s::Event::Type::Normal ? telemetry::Level::Info : telemetry::Level::Warn, message);
   if (events_.size() == kMostUnwrittenEvents) events_.erase(events_.begin());
-  events_.push_back({{"v1", "Node", "", input_.node.name, input_.node.uid},
-                     type,
-                     std::string(reason),
-                     fmt::format("{}: {}", k8s::format_time(k8s::now()), message)});
+  events_.push_back(k8s::node_event(input_.node.name, input_.node.uid, type, reason, message));
 }
 
 std::string Protector::describe_overuse() const {

@@ -1,5 +1,6 @@
 #include "k8s/client/events.h"
 
+#include <absl/time/clock.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
@@ -7,6 +8,12 @@ namespace tare::k8s {
 
 std::string format_micro_time(std::chrono::system_clock::time_point time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::FromChrono(time), absl::UTCTimeZone());
+}
+
+Event node_event(const std::string& name, const std::string& uid, Event::Type type, std::string_view reason,
+                 std::string_view message) {
+  const std::string now = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone());
+  return {{"v1", "Node", "", name, uid}, type, std::string(reason), fmt::format("{}: {}", now, message)};
 }
 
 void EventRecorder::record(const Event& event) {

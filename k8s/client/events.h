@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "k8s/client/client.h"
 
@@ -24,6 +25,10 @@ struct Event {
   std::string reason;
   std::string message;
 };
+
+/// Its message begins with the time, because Events of the same text are written once.
+[[nodiscard]] Event node_event(const std::string& name, const std::string& uid, Event::Type type,
+                               std::string_view reason, std::string_view message);
 
 /// Writes Kubernetes Events. One that repeats within an hour is written once, also across restarts.
 class EventRecorder {

@@ -206,9 +206,10 @@ Work RolloutController::reconcile_node(const std::string& name) {
   const NodeWrites writes = plan_writes(entry, spec_for(*entry.node, step, now), measures_(name), step);
   if (writes.is_empty()) co_return;
 
-  std::vector<std::string_view> lifted;
-  co_await on_worker([&] { lifted = perform(client_, events_, writes); });
-  for (const std::string_view key : lifted) ++abandoned_taints_[key];
+  Performed done;
+  co_await on_worker([&] { done = perform(client_, events_, writes); });
+  for (const std::string_view key : done.lifted) ++abandoned_taints_[key];
+  if (done.failure) std::rethrow_exception(done.failure);
   if (const auto written = nodes_.find(name); written != nodes_.end()) note_written(written->second, writes);
 }
 

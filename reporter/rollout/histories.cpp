@@ -22,9 +22,9 @@ void Histories::list_soon() {
 }
 
 Work Histories::list() {
-  posix::release_memory();  // a list is the peak of the reporter's memory
   Request request = ask_();
   if (request.query.empty()) co_return;
+  posix::release_memory();  // a list is the peak of the reporter's memory
   ByPolicy found;
   co_await on_worker([&] { found = request.query.run(client_, k8s::now()); });
   request.answered(std::move(found));

@@ -66,13 +66,11 @@ bool lift_abandoned_taint(k8s::Client& client, const k8s::Node& node, std::strin
   return true;
 }
 
-// With the time, because Events of the same text are written once.
-k8s::Event describe_lift(const k8s::Node& node, std::string_view key) {
-  std::string message =
-      fmt::format("{}: lifted the abandoned taint {} of {}", k8s::format_time(k8s::now()), key, node.name);
+std::string describe_lift(const k8s::Node& node, std::string_view key) {
+  std::string message = fmt::format("lifted the abandoned taint {} of {}", key, node.name);
   if (key == k8s::kProtectionTaint)
     message += "; its agent is silent, so the host gives the pods their memory limit back";
-  return {{"v1", "Node", "", node.name, node.uid}, k8s::Event::Type::Warning, "AbandonedTaintLifted", message};
+  return message;
 }
 
 }  // namespace
@@ -95,26 +93,30 @@ NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec, std::option
 
 // The NodeReport goes first, so that a grant which depends on the startup taint is withdrawn before that is lifted. The
 // taints are lifted even if the report cannot be written.
-std::vector<std::string_view> perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes) {
-  std::exception_ptr failure;
+Performed perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes) {
+  Performed done;
   try {
     if (writes.spec) write_report(client, writes, *writes.spec);
     if (writes.remove_approval) remove_approval(client, writes.node);
   } catch (const k8s::ApiError&) {
-    failure = std::current_exception();
+    done.failure = std::current_exception();
   }
-  if (writes.lift_taint) lift_startup_taint(client, writes.node);
-  std::vector<std::string_view> lifted;
-  for (const auto& [is_abandoned, key] : {std::pair{writes.lift_change_taint, k8s::kChangeTaint},
-                                          std::pair{writes.lift_protection_taint, k8s::kProtectionTaint}}) {
-    if (!is_abandoned || !lift_abandoned_taint(client, writes.node, key)) continue;
-    lifted.push_back(key);
-    const k8s::Event event = describe_lift(writes.node, key);
-    telemetry::log_info(event.message);
-    try_to_record(events, event);
+  const k8s::Node& node = writes.node;
+  try {
+    if (writes.lift_taint) lift_startup_taint(client, node);
+    for (const auto& [is_abandoned, key] : {std::pair{writes.lift_change_taint, k8s::kChangeTaint},
+                                            std::pair{writes.lift_protection_taint, k8s::kProtectionTaint}}) {
+      if (!is_abandoned || !lift_abandoned_taint(client, node, key)) continue;
+      done.lifted.push_back(key);
+      const std::string message = describe_lift(node, key);
+      telemetry::log_info(message);
+      try_to_record(events,
+                    k8s::node_event(node.name, node.uid, k8s::Event::Type::Warning, "AbandonedTaintLifted", message));
+    }
+  } catch (const k8s::ApiError&) {
+    done.failure = std::current_exception();
   }
-  if (failure) std::rethrow_exception(failure);
-  return lifted;
+  return done;
 }
 
 void note_written(NodeEntry& entry, const NodeWrites& writes) {

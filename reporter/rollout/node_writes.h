@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -32,8 +33,12 @@ struct NodeWrites {
 [[nodiscard]] NodeWrites plan_writes(const NodeEntry& entry, api::ReportSpec spec,
                                      std::optional<std::vector<api::Measure>> measure, const rollout::NodeStep& step);
 
-/// Returns the keys of the abandoned taints that it has lifted. Throws ApiError.
-std::vector<std::string_view> perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes);
+struct Performed {
+  std::vector<std::string_view> lifted;  ///< the keys of abandoned taints
+  std::exception_ptr failure;            ///< an ApiError, if some write failed
+};
+
+[[nodiscard]] Performed perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWrites& writes);
 
 /// So that the spec is not written again before the watch has brought it.
 void note_written(NodeEntry& entry, const NodeWrites& writes);

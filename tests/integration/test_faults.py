@@ -9,7 +9,7 @@ import pytest
 from harness import proxy as faults
 from harness.api import NODES, POLICIES, REPORTS, path
 from harness.idle import wait_until_idle
-from harness.objects import policy, sizing
+from harness.objects import PROTECTION_TAINT, policy, sizing, stamp
 from harness.tools import eventually
 from harness.vald import Vald
 
@@ -79,6 +79,16 @@ def test_trouble_with_sizings_holds_no_rollout_up(api, space, fleet, proxy, star
     eventually(lambda: len(proxy.times("/statefulsets/")) > 3)
     begin(fleet, "ab")
     finish(fleet, "ab")
+
+
+def test_a_lifted_taint_is_counted_though_the_nodes_report_cannot_be_written(api, fleet, proxy, start_reporter):
+    proxy.inject(ORDER, faults.reply(500), times=1000)
+    fleet.join("dead")
+    taint = {"key": PROTECTION_TAINT, "effect": "NoSchedule", "timeAdded": stamp(ago=600)}
+    api.patch(f"{NODES}/dead", {"spec": {"taints": [taint]}})
+    reporter = start_reporter(port=proxy.port)
+    eventually(lambda: reporter.metrics().one("tare_reporter_abandoned_taints_total", taint=PROTECTION_TAINT) == 1)
+    assert proxy.times(ORDER) and "taints" not in api.get(f"{NODES}/dead")["spec"]
 
 
 def test_a_sizing_whose_request_hangs_delays_no_grant(api, space, fleet, proxy, start_reporter):
