@@ -40,11 +40,13 @@ std::vector<std::string> list_user_processes(const posix::Root& root) {
   const bool sees_kernel =
       process_file(root, "2", "comm") == "kthreadd\n" && process_file(root, "2", "cmdline").empty();
   const std::string children = sees_kernel ? process_file(root, "2", "task/2/children") : "";
-  auto kernel_threads = posix::split(children, " ");
+  std::vector<std::int64_t> kernel_threads;
+  for (const auto child : posix::split(children, " ")) kernel_threads.push_back(posix::to_integer(child).value_or(0));
   std::sort(kernel_threads.begin(), kernel_threads.end());
-  std::vector<std::string> pids = posix::list_folder(root.kernel_path("/proc"));
+  std::vector<std::string> pids = posix::list_unsorted(root.kernel_path("/proc"));
   std::erase_if(pids, [&](const std::string& entry) {
-    return !posix::to_integer(entry) || std::binary_search(kernel_threads.begin(), kernel_threads.end(), entry);
+    const auto pid = posix::to_integer(entry);
+    return !pid || std::binary_search(kernel_threads.begin(), kernel_threads.end(), *pid);
   });
   return pids;
 }

@@ -160,7 +160,7 @@ bool can_create(const std::string& path) {
   }
 }
 
-std::vector<std::string> list_folder(const std::string& path) {
+std::vector<std::string> list_unsorted(const std::string& path) {
   std::vector<std::string> names;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
   if (!folder && !means_absent(errno)) fail("list", path);
@@ -169,6 +169,11 @@ std::vector<std::string> list_folder(const std::string& path) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
+  return names;
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names = list_unsorted(path);
   std::sort(names.begin(), names.end());
   return names;
 }

@@ -42,6 +42,7 @@ inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 
 /// Sorted names; none if the folder is absent.
 [[nodiscard]] std::vector<std::string> list_folder(const std::string& path);
+[[nodiscard]] std::vector<std::string> list_unsorted(const std::string& path);
 [[nodiscard]] std::string parent_of(std::string_view path);
 
 /// Readers see the old bytes or the new. An existing file keeps its owner, mode and extended attributes.
