@@ -16,6 +16,13 @@ double median(std::vector<Weighted> values) {
   return 0;
 }
 
+double median(const std::vector<double>& values) {
+  std::vector<Weighted> alike;
+  alike.reserve(values.size());
+  for (const double value : values) alike.push_back({value});
+  return median(std::move(alike));
+}
+
 double ramp(double x, double from, double to) { return std::clamp((x - from) / (to - from), 0.0, 1.0); }
 
 }  // namespace tare::advice

@@ -182,7 +182,8 @@ class Planner {
     };
     add_sum(Term::PodsWorkingSet, read(kWorkingSet, of_pods));
     if (!plan.has(Term::PodsWorkingSet)) return;
-    if (plan.has(Term::NodeActiveFiles)) add_sum(Term::PodsActiveFiles, read(kActiveFiles, of_pods));
+    if (plan.has(Term::NodeWorkingSet) && plan.has(Term::NodeActiveFiles))
+      add_sum(Term::PodsActiveFiles, read(kActiveFiles, of_pods));
     const std::string mapped = metric(kMapped, of_pods);
     if (plan.has(Term::NodeMapped)) add(Term::PodsMapped, Exporter::Pods, sum_of_each(parts, mapped), mapped);
     for (const std::string& series : kernel_memory(cgroups, kOfAPod, read)) add_sum(Term::PodsKernel, series);

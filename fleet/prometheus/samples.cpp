@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "advice/statistics.h"
 #include "reservation/free_reserve.h"
 #include "reservation/quantity.h"
 
@@ -17,12 +18,6 @@ constexpr auto kKernelMemoryPerPod = static_cast<double>(kMi);
 // Where the store cannot tell the daemons' mapped files from the pods'. A kubelet and containerd alone map 100Mi.
 constexpr auto kAssumedPrograms = static_cast<double>(256 * kMi);
 
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 std::int64_t amount_of(std::optional<double> value) {
   return std::llround(std::clamp(value.value_or(0), 0.0, static_cast<double>(reservation::kMaxAmount)));
 }
@@ -33,7 +28,7 @@ std::size_t points_to_last(const std::vector<double>& levels, Seconds apart) {
   constexpr double kAcceptedChance = 0.05;
   constexpr std::size_t kMostByChance = 12;
   const auto count = static_cast<std::int64_t>(levels.size());
-  const double jump = kJumpShare * std::max(median_of(levels), kLeastDaemonsMemory);
+  const double jump = kJumpShare * std::max(advice::median(levels), kLeastDaemonsMemory);
   double jumps = 0;
   for (std::size_t i = 1; i < levels.size(); ++i) jumps += levels[i] - levels[i - 1] > jump ? 1 : 0;
   const double share = jumps / static_cast<double>(count);
@@ -151,7 +146,7 @@ class Figures {
         sizes.push_back(std::min(*of_node, kAssumedPrograms));
       }
     }
-    return sizes.empty() ? kAssumedPrograms : median_of(sizes);
+    return sizes.empty() ? kAssumedPrograms : advice::median(sizes);
   }
 
   // As the agent counts: half of the programs, and no other file. Without the active files it is the working set.

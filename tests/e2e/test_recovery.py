@@ -1,5 +1,7 @@
 """Changes that go wrong. Each ends with the node Ready on its old values, and with its pod untouched."""
 
+import signal
+
 import pytest
 
 from harness import objects
@@ -55,7 +57,7 @@ def test_a_rollback_of_an_unfinished_change_undoes_only_that(lab):
     lab.tare("apply", "--policy=eks")
     apply = lab.spawn(TARE, "apply", "--settle=100s")
     eventually(lambda: "verifying" in apply.log)
-    lab.run("kill", "-9", apply.pid)
+    apply.signal("tare", signal.SIGKILL)
     eventually(lab.is_healthy)
     assert "in progress" in lab.tare("apply", "--no-restart", status=3).stderr
     lab.tare("rollback")
@@ -74,7 +76,7 @@ def test_a_restart_that_hangs_while_tare_is_killed(lab, trap):
     apply = lab.spawn(TARE, "apply", SHORT, "--settle=1s")
     eventually(lambda: "verifying" in apply.log)
     assert "in progress" in lab.tare("apply", status=3).stderr
-    lab.run("kill", "-9", apply.pid)
+    apply.signal("tare", signal.SIGKILL)
     eventually(lambda: not lab.exists(DROP_IN), 60, pause=1)
     eventually(lab.is_healthy)
     assert "guard undid it" in lab.tare("rollback", "--original").stderr

@@ -37,7 +37,10 @@ class Cgroup:
 
     def needed(self):
         """Anonymous and shared memory, and half of the mapped files."""
-        return self.memory()[0] + self.of_files("shmem") + self.mapped_files() // 2
+        stat = self.stat()
+        if self.is_v2:
+            return stat["anon"] + stat["shmem"] + stat["file_mapped"] // 2
+        return stat["total_rss"] + stat["total_shmem"] + stat["total_mapped_file"] // 2
 
     def needed_outside(self, pods):
         """A pod may take or free memory between two reads."""
