@@ -10,8 +10,7 @@ set_source_files_properties(${flags} PROPERTIES UNITY_GROUP flags)
 add_executable(tare main.cpp)
 target_link_libraries(tare PRIVATE tare_cli)
 if(NOT TARE_SANITIZE AND NOT TARE_FUZZ)
-  # The linker warns of getaddrinfo; main.cpp keeps it from loading a host's libraries.
+  # The linker warns of getaddrinfo; k8s/client/resolver.cpp keeps it from loading a host's libraries.
   target_link_options(tare PRIVATE -static-pie)
-  target_compile_definitions(tare PRIVATE TARE_STATIC)
 endif()
 install(TARGETS tare)

@@ -1,16 +1,14 @@
-#include <nss.h>
-
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 
 #include "cli/commands.h"
 
 int main(int argc, char** argv) {
-#ifdef TARE_STATIC
-  // A static program must not load the host's name-service modules, which were built for another C library.
-  __nss_configure_lookup("hosts", "files dns");
-  __nss_configure_lookup("services", "files");
-#endif
   // A terminal that goes away must not end a change half way.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  return static_cast<int>(tare::cli::run(argc, argv));
+  const auto status = static_cast<int>(tare::cli::run(argc, argv));
+  // The libraries' destructors only free memory, which takes time, and a name may still be being looked up.
+  static_cast<void>(std::fflush(nullptr));
+  std::_Exit(status);
 }

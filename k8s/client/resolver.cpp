@@ -1,10 +1,24 @@
 #include "k8s/client/resolver.h"
 
+#include <nss.h>
+#include <sys/auxv.h>
+
 #include <boost/asio/post.hpp>
 #include <mutex>
 #include <thread>
 
 namespace tare::k8s {
+namespace {
+
+// A static program must not load the host's name-service modules, which were built for another C library.
+void keep_to_built_in_name_services() {
+  const bool is_static = ::getauxval(AT_BASE) == 0;
+  if (!is_static) return;
+  ::__nss_configure_lookup("hosts", "files dns");
+  ::__nss_configure_lookup("services", "files");
+}
+
+}  // namespace
 
 struct Resolver::Lookup {
   std::mutex mutex;
@@ -16,6 +30,8 @@ struct Resolver::Lookup {
 Resolver::~Resolver() { disown(); }
 
 void Resolver::resolve(const std::string& host, const std::string& port, Done done) {
+  static std::once_flag configured;
+  std::call_once(configured, keep_to_built_in_name_services);
   lookup_ = std::make_shared<Lookup>();
   lookup_->owner = this;
   const auto look_up = [lookup = lookup_, host, port] {

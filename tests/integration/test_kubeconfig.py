@@ -255,3 +255,10 @@ def test_a_silent_name_server_holds_up_neither_a_request_nor_a_stop(kubeconfig, 
         eventually(lambda: "timed out while looking up the name" in reporter.log, 25)
     finally:
         assert reporter.stop() == 0
+
+
+def test_the_static_command_finds_a_name_whatever_modules_the_host_lists(cluster, kubeconfig, named, tmp_path):
+    (tmp_path / "nsswitch.conf").write_text("hosts: myhostname\n")
+    file = kubeconfig(server=f"https://{NAME}:{cluster.port}", **{"tls-server-name": "127.0.0.1"})
+    within = with_files(hosts=tmp_path / "hosts", **{"nsswitch.conf": tmp_path / "nsswitch.conf"})
+    run(*within, TARE, "top", f"--kubeconfig={file}", env=PLAIN)
