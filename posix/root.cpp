@@ -76,7 +76,6 @@ std::string Root::follow(std::string_view path) const {
   return done;
 }
 
-// In the process's own file system the kernel follows the links, and far faster.
 std::string Root::to_read(std::string_view path) const {
   return is_own() && !recorded_ && path.starts_with('/') ? std::string(path) : locate(path);
 }

@@ -32,6 +32,9 @@ class Root {
   /// The same without following links, for /proc and /sys, whose links the kernel resolves.
   [[nodiscard]] std::string kernel_path(std::string_view path) const { return prefix_ + std::string(path); }
 
+  /// As locate, for a call that follows links itself. In the process's own file system it leaves them to the kernel.
+  [[nodiscard]] std::string to_read(std::string_view path) const;
+
   [[nodiscard]] std::optional<std::string> read(std::string_view path) const;
   [[nodiscard]] bool exists(std::string_view path) const;
   [[nodiscard]] bool is_folder(std::string_view path) const;
@@ -41,8 +44,6 @@ class Root {
   [[nodiscard]] bool is_own() const { return prefix_.empty(); }
 
  private:
-  [[nodiscard]] std::string to_read(std::string_view path) const;
-
   std::string prefix_;
   std::shared_ptr<std::set<std::string>> recorded_;
 };

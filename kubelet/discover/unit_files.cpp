@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "posix/file.h"
 
@@ -33,17 +34,16 @@ struct UnitFolder {
   [[nodiscard]] bool has(const std::string& entry) const { return entry_type(located + "/" + entry) != 0; }
 };
 
-// The agent asks this at every look, and most of what it asks for is absent, so each folder is located only once.
+// Most of what is asked of these folders is absent, so each is located only once. /lib is often a link to /usr/lib.
 std::vector<UnitFolder> present_folders(const posix::Root& node) {
   std::vector<UnitFolder> folders;
-  std::map<std::string, std::string> parents;
-  for (const std::string path : kUnitFolders) {
-    const std::string parent = posix::parent_of(path);
-    if (!parents.contains(parent)) parents[parent] = node.locate(parent);
-    const std::string located = parents[parent] + path.substr(parent.size());
-    if (std::any_of(folders.begin(), folders.end(), [&](const auto& each) { return each.located == located; }))
-      continue;
-    if (entry_type(located) != 0) folders.push_back({path, node.locate(path)});
+  std::set<std::pair<dev_t, ino_t>> seen;
+  for (const char* path : kUnitFolders) {
+    std::string located = node.to_read(path);
+    struct stat status {};
+    if (::stat(located.c_str(), &status) != 0) continue;
+    const bool is_new = seen.emplace(status.st_dev, status.st_ino).second;
+    if (is_new) folders.push_back({path, std::move(located)});
   }
   return folders;
 }
