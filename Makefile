@@ -7,7 +7,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=K8S_BIN PYTHONDON
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all install arm64 release test-arm64 test-release \
-	image lab-images package generate demo test lint quick-lint test-unit test-integration test-e2e test-cgroup2 \
+	image lab-images package generate order-code demo test lint quick-lint test-unit test-integration test-e2e test-cgroup2 \
 	test-nodes test-versions test-soak test-threads test-no-unity test-upgrade test-dockerfile fuzz bench clean configure-checked
 .NOTPARALLEL:
 
@@ -43,6 +43,9 @@ release: setup-build setup-release all arm64
 
 generate: setup-test
 	$(PYTHON) scripts/generate.py
+
+order-code: setup-bench all
+	$(PYTHON) scripts/order_code.py
 
 setup-%:
 	@scripts/setup $*
