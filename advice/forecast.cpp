@@ -143,7 +143,7 @@ std::optional<Forecast> Forecaster::forecast_from(std::size_t index) const {
   const double median = middle_of(slopes);
   const double latest = slope(points[kPoints - 1 - kApart], points.back());
   const double second_half = slope_of_half(kPoints / 2);
-  const double growth = std::min({median, second_half, latest});
+  const double growth = std::min(median, second_half);
   const double slowest = std::min(slopes[1], growth);  // the lowest may come from one dip in the use
   const bool came_in_steps = slopes[2] < kLeastShareOfMedian * median;
   const bool is_slowing = latest < kLeastShareAtTheEnd * median || second_half < kLeastShareKept * slope_of_half(0);

@@ -349,8 +349,10 @@ TEST_F(Forecast, SaysWhenTheRequestAndAllocatableAreReachedButNotFarPastItsHisto
   EXPECT_THAT(run('a', 630, [](int second) { return kGi + second * kMi; }), testing::Not(HasSubstr("seconds_until")));
   const std::string text = run('a', 2280, [](int second) { return kGi + (630 + second) * kMi; });
   EXPECT_NEAR(value_of(text, "tare_container_seconds_until_request"), 3 * 1024 - 2895, 1);
-  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full"), 7 * 1024 - 2895, 1);
-  EXPECT_NEAR(value_of(text, "tare_node_seconds_until_full_interval"), 7 * 1024 - 2895, 1);
+  EXPECT_THAT(text, testing::Not(HasSubstr("tare_node_seconds_until_full")));
+  const std::string later = run('a', 780, [](int second) { return kGi + (2910 + second) * kMi; });
+  EXPECT_NEAR(value_of(later, "tare_node_seconds_until_full"), 7 * 1024 - 3675, 1);
+  EXPECT_NEAR(value_of(later, "tare_node_seconds_until_full_interval"), 7 * 1024 - 3675, 1);
 }
 
 // The forecast after each minute of two days.
