@@ -8,7 +8,7 @@ from harness.tools import ROOT, eventually
 
 KIND = ROOT / "tests/fixtures/hosts/kind"
 # On cgroup v2 systemd withdraws the controllers that no unit asks for, so kind enables them before each start.
-DROP_IN = """\
+KINDS_UNIT_SETTINGS = """\
 [Service]
 Slice=kubelet.slice
 ExecStartPre=-/bin/sh -c 'cd /sys/fs/cgroup; sed "s/[a-z_]*/+&/g" <cgroup.controllers >cgroup.subtree_control'
@@ -20,7 +20,7 @@ def kind(lab):
     lab.sh("""systemctl stop kubelet kubepods.slice dbus.socket dbus.service
               cd /etc/systemd/system; rm -r dbus.* /run/dbus; sed -i /dbus/d lab.target; : >/etc/default/kubelet""")
     lab.make_slice("kubelet.slice")
-    lab.write("/etc/systemd/system/kubelet.service.d/11-kind.conf", DROP_IN)
+    lab.write("/etc/systemd/system/kubelet.service.d/11-kind.conf", KINDS_UNIT_SETTINGS)
     lab.write(MAIN_FILE, lab.read(MAIN_FILE) + (KIND / MAIN_FILE[1:]).read_text())
     lab.restart_kubelet()
 
