@@ -29,7 +29,7 @@ constexpr int confirmations_of(std::size_t stretch) {
   return stretch < kOfShortOnes.size() ? kOfShortOnes.at(stretch) : 4;
 }
 
-// Of an even number of sorted values.
+// Of an even number of sorted values. `median` would take the lower of the two, which understates growth.
 double middle_of(const std::vector<double>& values) {
   return (values[values.size() / 2 - 1] + values[values.size() / 2]) / 2;
 }

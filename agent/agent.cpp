@@ -172,6 +172,7 @@ class Agent {
           must_reconcile_ = true;
           wake_.notify_one();
         }
+        if (fresh.node.details.services != samples_.node.details.services) lasting_metrics_.clear();
         samples_ = std::move(fresh);
         sampled_at_ = Clock::now();
         wake_protector_if_needed();
@@ -284,6 +285,7 @@ class Agent {
       telemetry::log_info(fmt::format("{} {} {}", name_of(now_is.state), now_is.reason, now_is.message));
     }
     view_ = view;
+    if (!view.is_confirmed) lasting_metrics_.clear();
     if (view.report.node_uid.empty() || !pods_listed_ || !history_) return true;
     Json status = build_status(view, samples_, history_->peak(), pods_);
     if (Json protection = build_protection(protection_); !protection.is_null())
@@ -339,7 +341,9 @@ class Agent {
 
   std::string metrics() {
     const std::lock_guard lock(mutex_);
-    return render_metrics(options_.node_name, view_, samples_, daemons_, reported_, protection_);
+    if (lasting_metrics_.empty())
+      lasting_metrics_ = render_lasting(options_.node_name, view_, samples_.node.details.services);
+    return lasting_metrics_ + render_latest(options_.node_name, view_, samples_, daemons_, reported_, protection_);
   }
 
   bool is_sampling() {
@@ -383,6 +387,7 @@ class Agent {
   DaemonHistory::Figures daemons_;  ///< as last written
   Moment sampled_at_ = Clock::now();
   NodeView view_;
+  std::string lasting_metrics_;  ///< empty from a change until the next scrape
   Json written_;
   Time reported_;
 };

@@ -8,19 +8,36 @@
 
 namespace tare::agent {
 
+bool NodeMeter::is_slow_sample() const {
+  constexpr unsigned kSamplesBetweenSlowOnes = 4;
+  return samples_ % kSamplesBetweenSlowOnes == 1;
+}
+
 void NodeMeter::read_slow_figures() {
   pods_ = cgroups_.pods();
   mapping_limit_ = host::read_mapping_limit(root_);
   if (pods_) kernel_ = host::read_kernel_memory_outside(*pods_, root_, cgroups_, files_);
 }
 
+// A rise may be a pod's, which grew after the pods were read. Then they are read again.
+host::Usage NodeMeter::read_daemons(const std::string& pods, const host::Usage& pods_usage) {
+  constexpr Bytes kLeastRise{kMi};
+  const auto needed = [](const host::Usage& usage) { return usage.memory ? usage.memory->needed() : Bytes(); };
+  const host::Usage machine = cgroups_.usage("");
+  host::Usage daemons = host::outside(machine, pods_usage);
+  if (needed(daemons) >= daemons_needed_ + kLeastRise)
+    daemons = host::outside(pods_usage, machine, cgroups_.usage(pods));
+  daemons_needed_ = needed(daemons);
+  return daemons;
+}
+
 NodeSample NodeMeter::sample(Moment now) {
-  if (samples_++ % 4 == 0 || !pods_) read_slow_figures();
+  ++samples_;
+  if (is_slow_sample() || !pods_) read_slow_figures();
   NodeSample sample{.kernel = kernel_, .memory_stall = cgroups_.memory_stall(), .mapping_limit = mapping_limit_};
   if (pods_) {
     const host::Usage pods_usage = cgroups_.usage(*pods_);
-    const host::Usage machine = cgroups_.usage("");
-    sample.daemons = host::outside(pods_usage, machine, cgroups_.usage(*pods_));
+    sample.daemons = read_daemons(*pods_, pods_usage);
     if (pods_usage.memory) {
       sample.pods_held = pods_usage.memory->held();
       pods_held_.add(now, pods_usage.memory->held());
@@ -52,23 +69,30 @@ void NodeMeter::note_pressure(api::DaemonDetails& details) const {
     details.major_faults_per_second = std::chrono::seconds(*to.major_faults - *from.major_faults) / (to.at - from.at);
 }
 
-// Finding a process means reading all of /proc, so it is done again only when that process has ended.
+// Absent once it has ended. While its cgroup gives the CPU, the process is looked for only with the slow figures.
+std::optional<host::Usage> NodeMeter::usage_of(const Part& part) const {
+  host::Usage usage = part.cgroup ? cgroups_.usage(*part.cgroup) : host::Usage();
+  if (usage.cpu && !is_slow_sample()) return usage;
+  const auto cpu = part.process ? host::cpu_time_of(root_, *part.process) : std::nullopt;
+  if (!cpu) return std::nullopt;
+  if (!usage.cpu) usage.cpu = cpu;  // on cgroup v1, systemd accounts no CPU for a service unless asked
+  return usage;
+}
+
+// Finding a process means reading all of /proc, so it is done again only when that one has ended.
 void NodeMeter::sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now,
                             NodeSample& sample) {
   Part& part = parts_[name];
-  auto cpu = part.process ? host::cpu_time_of(root_, *part.process) : std::nullopt;
-  if (!cpu && (part.process || now >= part.next_search)) {
+  auto usage = usage_of(part);
+  if (!usage && (part.process || now >= part.next_search)) {
     part = {.next_search = now + std::chrono::seconds(30)};
     if (const auto process = host::find_daemon(root_, programs)) {
       part.process = process->id;
       if (!process->service.empty()) part.cgroup = cgroups_.service(process->service);
-      cpu = host::cpu_time_of(root_, process->id);
+      usage = usage_of(part);
     }
   }
-  if (!cpu) return;
-  host::Usage& usage = sample.parts[name];
-  if (part.cgroup) usage = cgroups_.usage(*part.cgroup);
-  if (!usage.cpu) usage.cpu = cpu;  // on cgroup v1, systemd accounts no CPU for a service unless asked
+  if (usage) sample.parts[name] = *usage;
 }
 
 NodeMeter::KubeUse NodeMeter::kube_use(const NodeSample& sample) const {

@@ -56,7 +56,10 @@ class NodeMeter {
     Pids tasks;
   };
 
+  [[nodiscard]] bool is_slow_sample() const;
   void read_slow_figures();
+  [[nodiscard]] host::Usage read_daemons(const std::string& pods, const host::Usage& pods_usage);
+  [[nodiscard]] std::optional<host::Usage> usage_of(const Part& part) const;
   void sample_part(const std::string& name, const std::vector<std::string_view>& programs, Moment now,
                    NodeSample& sample);
   [[nodiscard]] KubeUse kube_use(const NodeSample& sample) const;
@@ -73,6 +76,7 @@ class NodeMeter {
   std::deque<Counters> counters_;
   unsigned samples_ = 0;
   std::optional<std::string> pods_;
+  Bytes daemons_needed_;  ///< in the last sample
   Bytes kernel_;
   std::optional<std::int64_t> mapping_limit_;
 };

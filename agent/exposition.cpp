@@ -41,8 +41,7 @@ void add_state(Scrape& scrape, const NodeView& view) {
   }
   scrape.add("tare_node_observing", "1 if the agent only observes, and so shows Blocked with nothing wrong.",
              view.report.observing ? 1 : 0);
-  scrape.add("tare_node_checks_total", "Times that the node was compared with its policy.", real(view.checks));
-  scrape.add("tare_node_whole_checks_total", "Those of them that read the kubelet's files.", real(view.whole_checks));
+  scrape.add("tare_node_whole_checks_total", "Checks that read the kubelet's files.", real(view.whole_checks));
   if (view.restart) {
     scrape.add("tare_node_restart_safe", "1 if the node and its pods would survive a restart of the kubelet.",
                view.restart->safe ? 1 : 0);
@@ -81,9 +80,7 @@ void add_history(Scrape& scrape, const DaemonHistory::Figures& daemons) {
              real((k8s::now() - daemons.since).count()));
 }
 
-void add_details(Scrape& scrape, const NodeSample& node) {
-  for (const api::Service& service : node.details.services)
-    add_each(scrape, "top_service", "One of the largest users outside pods.", service.used, {{"unit", service.name}});
+void add_pressure(Scrape& scrape, const NodeSample& node) {
   if (node.daemons_stall) {
     scrape.add("tare_node_daemons_memory_stalled_seconds_total",
                "Time for which all the daemons that had work waited for memory.", real(*node.daemons_stall));
@@ -101,7 +98,7 @@ void add_node(Scrape& scrape, const NodeSample& node, const NodeView& view) {
   for (const auto& [name, usage] : node.parts) {
     add_usage(scrape, "tare_node_service", "the kubelet or the container runtime.", usage, {}, {{"daemon", name}});
   }
-  add_details(scrape, node);
+  add_pressure(scrape, node);
   if (node.memory_stall) {
     scrape.add("tare_node_memory_stalled_seconds_total", "Time for which some task waited for memory.",
                real(*node.memory_stall));
@@ -158,10 +155,18 @@ void add_container(Scrape& scrape, const ContainerSample& sample) {
 
 }  // namespace
 
-std::string render_metrics(const std::string& node, const NodeView& view, const Samples& samples,
-                           const DaemonHistory::Figures& daemons, Time reported, const ProtectionStatus& protection) {
+std::string render_lasting(const std::string& node, const NodeView& view, const std::vector<api::Service>& services) {
   Scrape scrape(Scrape::Labels{{"node", node}});
   add_state(scrape, view);
+  for (const api::Service& service : services)
+    add_each(scrape, "top_service", "One of the largest users outside pods.", service.used, {{"unit", service.name}});
+  return scrape.text();
+}
+
+std::string render_latest(const std::string& node, const NodeView& view, const Samples& samples,
+                          const DaemonHistory::Figures& daemons, Time reported, const ProtectionStatus& protection) {
+  Scrape scrape(Scrape::Labels{{"node", node}});
+  scrape.add("tare_node_checks_total", "Times that the node was compared with its policy.", real(view.checks));
   scrape.add("tare_node_report_timestamp_seconds", "When the NodeReport was last written; 0 if never.",
              real(reported.time_since_epoch().count()));
   scrape.add("tare_node_sample_timestamp_seconds", "When the figures of use were sampled; 0 if never.",

@@ -6,6 +6,7 @@
 
 #include "agent/memory.h"
 #include "document/phrases.h"
+#include "telemetry/events.h"
 #include "telemetry/log.h"
 
 namespace tare::agent {
@@ -146,11 +147,8 @@ void NodeChanger::record(const Outcome& outcome) {
   for (const std::string& note : outcome.notes) message += "; " + note;
   telemetry::log(applied ? telemetry::Level::Info : telemetry::Level::Error, message);
   const auto type = applied && outcome.notes.empty() ? k8s::Event::Type::Normal : k8s::Event::Type::Warning;
-  try {
-    parts_.events.record(k8s::node_event(parts_.settings.node, assignment_.spec.node_uid, type, reason, message));
-  } catch (const k8s::ApiError& error) {
-    telemetry::log_warning(error.what());
-  }
+  telemetry::try_to_record(parts_.events,
+                           k8s::node_event(parts_.settings.node, assignment_.spec.node_uid, type, reason, message));
 }
 
 }  // namespace tare::agent

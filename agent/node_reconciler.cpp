@@ -55,6 +55,7 @@ NodeView NodeReconciler::reconcile(const Assignment& assignment) {
   ++checks_;
   std::optional<NodeView> view = standing_.confirm(assignment.version);
   if (!view) return check_whole(assignment);
+  view->is_confirmed = true;
   view->checks = checks_;
   return std::move(*view);
 }

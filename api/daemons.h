@@ -15,6 +15,8 @@ namespace tare::api {
 struct Service {
   std::string name;
   Resources used;
+
+  bool operator==(const Service&) const = default;
 };
 
 struct DaemonDetails {

@@ -60,7 +60,9 @@ void Field::expect_mapping() const {
 Field Field::operator[](std::string_view key) const {
   expect_mapping();
   const Syntax* syntax = syntax_ != nullptr ? syntax_->find(key) : nullptr;
-  std::string path = path_.empty() ? "" : path_ + '.';
+  std::string path;
+  path.reserve(path_.size() + 1 + key.size());
+  if (!path_.empty()) path.append(path_).push_back('.');
   path += key;
   Field field = child(at(*value_, {key}), syntax, std::move(path));
   // A block starts on the line below its key, and the key is what a reader looks for.
@@ -96,10 +98,11 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
 }
 
 void Field::allow_only(const std::vector<std::string_view>& keys) const {
-  for (const auto& [key, field] : members()) {
-    if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
-      field.refuse("is not a known field; " + suggest(key, keys));
-    }
+  expect_mapping();
+  for (auto member = value_->begin(); member != value_->end(); ++member) {
+    const std::string& key = member.key();
+    if (std::find(keys.begin(), keys.end(), key) == keys.end())
+      (*this)[key].refuse("is not a known field; " + suggest(key, keys));
   }
 }
 

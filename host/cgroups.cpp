@@ -192,16 +192,23 @@ std::vector<std::string> Cgroups::services(std::string_view pods) const {
   return found;
 }
 
+// On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does. Once that
+// has served, it is kept to.
+std::optional<std::chrono::microseconds> Cgroups::cpu_time(std::string_view path) const {
+  const std::string unified = folder("unified", path) + "/cpu.stat";
+  if (!v2_ && !files_.is_open(unified)) {
+    const auto nanoseconds = posix::to_integer(read("cpuacct", path, "cpuacct.usage"));
+    if (nanoseconds) return std::chrono::microseconds(*nanoseconds / 1000);
+  }
+  const auto microseconds = parse_keyed(files_.read(unified), "usage_usec");
+  return microseconds ? std::optional(std::chrono::microseconds(*microseconds)) : std::nullopt;
+}
+
 Usage Cgroups::usage(std::string_view path) const {
   const std::string stat = read("memory", path, "memory.stat");
   Usage usage{.memory = parse_memory_stat(stat),
+              .cpu = cpu_time(path),
               .major_faults = parse_keyed(stat, v2_ ? "pgmajfault" : "total_pgmajfault")};
-  // On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does.
-  if (const auto nanoseconds = v2_ ? std::nullopt : posix::to_integer(read("cpuacct", path, "cpuacct.usage"))) {
-    usage.cpu = std::chrono::microseconds(*nanoseconds / 1000);
-  } else if (const auto microseconds = parse_keyed(read("unified", path, "cpu.stat"), "usage_usec")) {
-    usage.cpu = std::chrono::microseconds(*microseconds);
-  }
   auto tasks = posix::to_integer(read("pids", path, "pids.current"));
   if (!tasks && path.empty()) {  // the very top has no count of its own
     const std::string load = files_.read(root_.kernel_path("/proc/loadavg"));

@@ -82,6 +82,7 @@ class Cgroups {
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
   [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> pods_below(std::string_view cgroup_root) const;
+  [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(std::string_view path) const;
   [[nodiscard]] Bytes charged_huge_pages(std::string_view path) const;
   [[nodiscard]] bool is_unused(std::string_view path) const;
 

@@ -1,26 +1,36 @@
 #include "host/kernel_files.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <array>
 
 namespace tare::host {
+namespace {
+
+// Below a host root it may be a copy, which can be replaced while it is open.
+bool is_the_kernels(const posix::Descriptor& file) {
+  struct statfs system {};
+  if (::fstatfs(file.get(), &system) != 0) return false;
+  const auto type = system.f_type;
+  return type == PROC_SUPER_MAGIC || type == CGROUP_SUPER_MAGIC || type == CGROUP2_SUPER_MAGIC;
+}
+
+}  // namespace
 
 std::string KernelFiles::read(const std::string& path) {
   std::array<char, 16384> buffer;
   if (const auto kept = open_.find(path); kept != open_.end()) {
-    struct stat status {};
-    const bool is_there = ::fstat(kept->second.get(), &status) == 0 && status.st_nlink > 0;
-    const auto size = is_there ? ::pread(kept->second.get(), buffer.data(), buffer.size(), 0) : 0;
+    const auto size = ::pread(kept->second.get(), buffer.data(), buffer.size(), 0);
     if (size > 0) return {buffer.data(), static_cast<std::size_t>(size)};
     open_.erase(kept);  // its cgroup was removed, and may have been made again
   }
   posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const auto size = file ? ::pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
   if (size <= 0) return "";
-  open_.emplace(path, std::move(file));
+  if (is_the_kernels(file)) open_.emplace(path, std::move(file));
   return {buffer.data(), static_cast<std::size_t>(size)};
 }
 

@@ -12,6 +12,7 @@ class KernelFiles {
  public:
   /// Empty if it has gone, or if the kernel has the file but not the feature.
   [[nodiscard]] std::string read(const std::string& path);
+  [[nodiscard]] bool is_open(const std::string& path) const { return open_.contains(path); }
 
  private:
   std::map<std::string, posix::Descriptor> open_;

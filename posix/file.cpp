@@ -93,7 +93,7 @@ void fail(std::string_view action, std::string_view path) {
 
 std::string read_all(int fd, std::string_view name, std::size_t limit) {
   std::string text;
-  std::array<char, 16384> buffer;
+  std::array<char, 4096> buffer;
   while (true) {
     const auto count = ::read(fd, buffer.data(), buffer.size());
     if (count == 0) return text;

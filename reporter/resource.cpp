@@ -4,7 +4,6 @@
 
 #include "api/resource.h"
 #include "posix/text.h"
-#include "telemetry/log.h"
 
 namespace tare::reporter {
 
@@ -74,14 +73,6 @@ OwnedStatus OwnedStatus::unpacked() const {
   if (!packed_.empty()) copy.status_ = Json::parse(packed_);
   copy.packed_.clear();
   return copy;
-}
-
-void try_to_record(k8s::EventRecorder& events, const k8s::Event& event) {
-  try {
-    events.record(event);
-  } catch (const k8s::ApiError& error) {
-    telemetry::log_warning(error.what());
-  }
 }
 
 }  // namespace tare::reporter

@@ -49,7 +49,4 @@ class OwnedStatus {
   Clock::time_point written_at_;
 };
 
-/// An event is not worth failing for.
-void try_to_record(k8s::EventRecorder& events, const k8s::Event& event);
-
 }  // namespace tare::reporter

@@ -1,5 +1,7 @@
 #include "telemetry/server.h"
 
+#include <netinet/tcp.h>
+
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -80,6 +82,9 @@ class Server::State {
     ErrorCode ignored;
     acceptor_.set_option(tcp::acceptor::reuse_address(true), ignored);
     acceptor_.set_option(asio::ip::v6_only(false), ignored);
+    // One wake for a connection and its request, not two.
+    const int seconds_for_request = 1;
+    ::setsockopt(acceptor_.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds_for_request, sizeof(int));
     if (!error) acceptor_.bind(endpoint, error);
     if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
     if (error) throw std::runtime_error("cannot listen on " + address + ": " + error.message());

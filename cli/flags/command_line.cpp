@@ -89,15 +89,16 @@ Exit parse_and_run(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   Options options;
   const Command* chosen = nullptr;
-  // kubectl's users put these before the command.
-  add_cluster(app, options);
   std::vector<GroupedCommand> commands = all_commands();
   // Declaring the other commands would take a tenth of a whole plan's time.
   const auto is_first_argument = [&](const Command& each) {
     return argc > 1 && std::string_view(argv[1]) == each.name;
   };
-  if (std::any_of(commands.begin(), commands.end(), is_first_argument))
+  if (std::any_of(commands.begin(), commands.end(), is_first_argument)) {
     std::erase_if(commands, std::not_fn(is_first_argument));
+  } else {
+    add_cluster(app, options);  // kubectl's users put these before the command
+  }
   for (const GroupedCommand& command : commands) {
     CLI::App* sub =
         app.add_subcommand(command.name, command.help)->footer(std::string("Examples:\n") + command.examples);

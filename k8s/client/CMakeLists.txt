@@ -1,4 +1,4 @@
-tare_folder(k8s_client tare_document tare_posix PRIVATE abseil Boost::headers ${BOOST_URL_LIBRARY} OpenSSL::SSL Threads::Threads)
+tare_folder(k8s_client tare_document tare_posix PRIVATE tare_k8s_objects abseil Boost::headers ${BOOST_URL_LIBRARY} OpenSSL::SSL Threads::Threads)
 
 # Only the reporter runs a Loop, so that is a library of its own, which the command and the agent need not build.
 set(on_a_loop download.cpp informer.cpp loop.cpp)

@@ -1,8 +1,9 @@
 #include "k8s/client/events.h"
 
-#include <absl/time/clock.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
+
+#include "k8s/objects/time.h"
 
 namespace tare::k8s {
 
@@ -12,8 +13,8 @@ std::string format_micro_time(std::chrono::system_clock::time_point time) {
 
 Event node_event(const std::string& name, const std::string& uid, Event::Type type, std::string_view reason,
                  std::string_view message) {
-  const std::string now = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone());
-  return {{"v1", "Node", "", name, uid}, type, std::string(reason), fmt::format("{}: {}", now, message)};
+  const std::string dated = fmt::format("{}: {}", format_time(now()), message);
+  return {{"v1", "Node", "", name, uid}, type, std::string(reason), dated};
 }
 
 void EventRecorder::record(const Event& event) {

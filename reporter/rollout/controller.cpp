@@ -8,6 +8,7 @@
 #include "reporter/rollout/node_writes.h"
 #include "reporter/rollout/policy_spec.h"
 #include "reporter/rollout/status.h"
+#include "telemetry/events.h"
 
 namespace tare::reporter {
 namespace {
@@ -170,7 +171,7 @@ Work RolloutController::reconcile_policy(const std::string& name) {
   policy_stored(written);
   if (events.empty()) co_return;
   co_await on_worker([&] {
-    for (const k8s::Event& event : events) try_to_record(events_, event);
+    for (const k8s::Event& event : events) telemetry::try_to_record(events_, event);
   });
 }
 

@@ -5,6 +5,7 @@
 #include "api/resource.h"
 #include "k8s/objects/taints.h"
 #include "reporter/resource.h"
+#include "telemetry/events.h"
 #include "telemetry/log.h"
 
 namespace tare::reporter {
@@ -110,8 +111,8 @@ Performed perform(k8s::Client& client, k8s::EventRecorder& events, const NodeWri
       done.lifted.push_back(key);
       const std::string message = describe_lift(node, key);
       telemetry::log_info(message);
-      try_to_record(events,
-                    k8s::node_event(node.name, node.uid, k8s::Event::Type::Warning, "AbandonedTaintLifted", message));
+      telemetry::try_to_record(
+          events, k8s::node_event(node.name, node.uid, k8s::Event::Type::Warning, "AbandonedTaintLifted", message));
     }
   } catch (const k8s::ApiError&) {
     done.failure = std::current_exception();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sizing/kinds.h"
+#include "telemetry/events.h"
 #include "telemetry/log.h"
 
 namespace tare::reporter {
@@ -14,8 +15,8 @@ void record(k8s::EventRecorder& events, const k8s::Event::Subject& subject, cons
   const bool is_normal = finding.reason == sizing::Reason::Sized;
   if (is_normal)
     telemetry::log_info(fmt::format("sizing {}/{}: {}", subject.namespace_, subject.name, finding.message));
-  try_to_record(events, {subject, is_normal ? k8s::Event::Type::Normal : k8s::Event::Type::Warning,
-                         std::string(name_of(finding.reason)), finding.message});
+  telemetry::try_to_record(events, {subject, is_normal ? k8s::Event::Type::Normal : k8s::Event::Type::Warning,
+                                    std::string(name_of(finding.reason)), finding.message});
 }
 
 std::string path_of(const SizingPass& pass, const sizing::Patch& patch) {

@@ -1,10 +1,19 @@
 """From what a real node's daemons use to a node that runs full within the recommendation."""
 
+import pytest
 import yaml
 
 from harness import objects
 from harness.daemons import run_pods
 from harness.tools import MI, eventually
+
+
+@pytest.fixture(scope="module", autouse=True)
+def ordinary_heaps():
+    """For speed, the VM lets the daemons' heaps grow to five times what is live. That would outgrow eks's value."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GOGC", "100")
+        yield
 
 
 def test_the_recommended_policy_changes_the_node_which_then_runs_that_many_pods(lab):

@@ -198,7 +198,7 @@ TEST(Daemons, AreEverythingOutsidePodsWithTheKernelsShare) {
     samples.node = meter.sample(Moment(std::chrono::seconds(second)));
   }
   const agent::NodeView view{.current = reservation::account({amounts({4000}, {16 * kGi})}, {})};
-  const std::string text = agent::render_metrics("n", view, samples, {}, {});
+  const std::string text = agent::render_latest("n", view, samples, {}, {});
   for (const char* line : {"daemons_memory_bytes{node=\"n\"} 461373440\n", "daemons_pids{node=\"n\"} 400\n",
                            "kernel_memory_bytes{node=\"n\"} 41943040\n", "stalled_seconds_total{node=\"n\"} 2.5\n"}) {
     EXPECT_THAT(text, HasSubstr(line));
@@ -330,8 +330,8 @@ class Forecast : public testing::Test {
       samples = {node_->sample(now_), containers_->sample({{"ns", "pod", "main", id, {4 * kGi}}}, now_)};
     }
     const reservation::KubeletValues kubelet{kubelet::from_groups(yaml("kubeReserved: {memory: 8Gi}"))};
-    return agent::render_metrics("n", {.current = reservation::account({amounts({4000}, {16 * kGi})}, kubelet)},
-                                 samples, {}, {});
+    return agent::render_latest("n", {.current = reservation::account({amounts({4000}, {16 * kGi})}, kubelet)}, samples,
+                                {}, {});
   }
 
   static double value_of(const std::string& text, const std::string& family) {
