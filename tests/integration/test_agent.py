@@ -79,6 +79,22 @@ def test_it_reports_the_node_and_then_stays_quiet(api, agent, proxy, host):
     assert len(proxy.seen) == requests
 
 
+def test_the_metrics_that_last_between_scrapes_follow_the_machine(agent, host):
+    assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
+    host.write("/sys/devices/system/cpu/online", "0-7\n")
+    eventually(lambda: agent.metrics().one("tare_node_capacity_cpu_cores") == 8)
+    wait_for_checks(agent, 10)  # by when they no longer read the files
+    host.set_cgroup("system.slice/kubelet.service", 300 * MI)
+    host.set_cgroup("", 3 * GI + 200 * MI)
+
+    def metrics_with_the_rise():
+        metrics = agent.metrics()
+        return metrics.one("tare_node_daemons_memory_bytes") > GI and metrics
+
+    metrics = eventually(metrics_with_the_rise)
+    assert metrics.one("tare_node_top_service_memory_bytes", unit="kubelet.service") == 300 * MI
+
+
 def test_history_goes_on_after_a_restart_and_after_an_upgrade(api, space, agent, host):
     def restart(daemons=None):
         agent.stop()

@@ -18,7 +18,8 @@ def ordinary_heaps():
 
 def test_the_recommended_policy_changes_the_node_which_then_runs_that_many_pods(lab):
     lab.install("--sample-interval=1s", "--window=30s")
-    lab.apply(objects.policy(preset="eks"))
+    # Emulated daemons take half of the VM's two cores, and the agent refuses to reserve more than that by default.
+    lab.apply(objects.policy(preset="eks", maxReservedPercent=90))
     eventually(lambda: lab.report()["current"]["kubeReserved"]["memoryBytes"] == 1465 * MI, 240)
     lab.wait_for_state("InSync", seconds=240)
     for count in (5, 19):
@@ -26,7 +27,9 @@ def test_the_recommended_policy_changes_the_node_which_then_runs_that_many_pods(
     # An agent that stops writes its history, which would otherwise wait for the next of its regular writes.
     lab.kubectl("-n", "tare-system", "delete", "pods", "-l", "app.kubernetes.io/component=agent")
     lab.wait_for_tare()
-    print(lab.tare("recommend", "--min-history=0s").stdout)
+    advice = lab.tare("recommend", "--min-history=0s").stdout
+    print(advice)
+    assert "may refuse" not in advice
 
     text = lab.tare("recommend", "--min-history=0s", "--max-pods=auto", "-o", "policy").stdout
     print(text)
