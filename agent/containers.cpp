@@ -3,7 +3,7 @@
 namespace tare::agent {
 
 ContainerMeter::Tracked ContainerMeter::track(const std::string& folder) const {
-  const auto cgroup = std::make_shared<const host::ContainerCgroup>(folder);
+  const auto cgroup = std::make_shared<host::ContainerCgroup>(folder);
   return {cgroup, std::vector(kMemoryTypes.size(), advice::Trend(window_)), advice::Forecaster(window_),
           MappingsReader::make_job([cgroup, root = root_] { return host::read_mappings(root, cgroup->processes()); })};
 }
@@ -20,7 +20,7 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
       if (!folders->contains(id)) continue;
       tracked_.emplace(id, track(folders->at(id)));
     }
-    const host::ContainerCgroup& cgroup = *tracked_.at(id).cgroup;
+    host::ContainerCgroup& cgroup = *tracked_.at(id).cgroup;
     const std::string stat = cgroup.memory_stat();
     auto memory = host::parse_memory_stat(stat);
     if (memory && memory->shmem > Bytes{})

@@ -38,7 +38,7 @@ class ContainerMeter {
 
  private:
   struct Tracked {
-    std::shared_ptr<const host::ContainerCgroup> cgroup;
+    std::shared_ptr<host::ContainerCgroup> cgroup;
     std::vector<advice::Trend> trends;  ///< one for each type
     advice::Forecaster held;
     std::shared_ptr<MappingsReader::Job> mappings;

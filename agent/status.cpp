@@ -111,13 +111,15 @@ Json build_protection(const ProtectionStatus& protection) {
 News compare_status(const Json& written, const Json& now) {
   using document::at;
   // A message may quote a measured figure, and what it means is in the reason.
-  const auto gist = [](Json status) {
-    if (!status.is_object()) return status;
-    for (const char* key : {"daemons", "workloads", "reportedAt"}) status.erase(key);
-    if (at(status, {"state"}) != "Applying") status.erase("message");
-    if (!status.contains("restart")) return status;
-    for (Json& finding : status["restart"]["findings"]) finding = Json(at(finding, {"reason"}));
-    return status;
+  const auto gist = [](const Json& status) {
+    Json kept;
+    for (const auto& [key, value] : status.items()) {
+      const bool is_usage = key == "daemons" || key == "workloads" || key == "reportedAt";
+      if (!is_usage && (key != "message" || at(status, {"state"}) == "Applying")) kept[key] = value;
+    }
+    if (!kept.contains("restart")) return kept;
+    for (Json& finding : kept["restart"]["findings"]) finding = Json(at(finding, {"reason"}));
+    return kept;
   };
   if (gist(written) != gist(now)) return News::State;
   if (at(written, {"workloads"}).size() != at(now, {"workloads"}).size()) return News::State;

@@ -38,7 +38,7 @@ def come_and_go(cluster: Cluster, host: Host, agent: Daemon, batches: range) -> 
 
 def daemon_set_environment() -> dict[str, str]:
     manifests = (ROOT / "deploy/daemonset/tare.yaml").read_text()
-    return dict(re.findall(r"\{name: ([A-Z_]+), value: (\S+)\}", manifests))
+    return dict(re.findall(r'\{name: ([A-Z_]+), value: "(\S+)"\}', manifests))
 
 
 def measure(folder: Path) -> Iterator[Figure]:

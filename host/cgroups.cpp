@@ -1,6 +1,5 @@
 #include "host/cgroups.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,11 +13,10 @@
 namespace tare::host {
 namespace {
 
-// Empty if it has gone, or if the kernel has the file but not the feature.
-std::string read_at(int folder, const char* name) {
-  const posix::Descriptor file(::openat(folder, name, O_RDONLY | O_CLOEXEC));
+// Empty if it has gone.
+std::string read_processes(const std::string& folder) {
   try {
-    return file ? posix::read_all(file.get(), name) : "";
+    return posix::read_file(folder + "/cgroup.procs").value_or("");
   } catch (const std::system_error&) {
     return "";
   }
@@ -102,16 +100,12 @@ std::string slice_path(std::string name) {
   return fmt::format("{}", fmt::join(slices, "/"));
 }
 
-ContainerCgroup::ContainerCgroup(std::string folder)
-    : folder_(std::move(folder)), handle_(::open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
-
-std::string ContainerCgroup::memory_stat() const { return read_at(handle_.get(), "memory.stat"); }
+std::string ContainerCgroup::memory_stat() { return files_.read(folder_ + "/memory.stat"); }
 
 std::vector<std::int64_t> ContainerCgroup::processes() const {
-  std::string list = read_at(handle_.get(), "cgroup.procs");
+  std::string list = read_processes(folder_);
   if (list.empty()) {  // crun keeps the processes one level down
-    for (const std::string& name : subfolders(folder_))
-      list += read_at(handle_.get(), (name + "/cgroup.procs").c_str());
+    for (const std::string& name : subfolders(folder_)) list += read_processes(fmt::format("{}/{}", folder_, name));
   }
   std::vector<std::int64_t> pids;
   for (const auto line : posix::split(list, "\n")) {

@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "host/kernel_files.h"
 #include "host/procfs.h"
-#include "posix/descriptor.h"
 #include "posix/root.h"
 
 namespace tare::host {
@@ -29,18 +29,19 @@ struct Charge {
   Bytes huge_pages;  ///< beside `memory`, where the kernel counts them against the memory limit
 };
 
-/// One container's memory cgroup. It holds the folder open, so a path that is used again is never misread.
+/// One container's memory cgroup. The folder's name holds the container's ID, so no other container gets it.
 class ContainerCgroup {
  public:
-  explicit ContainerCgroup(std::string folder);
+  explicit ContainerCgroup(std::string folder) : folder_(std::move(folder)) {}
 
   /// Empty once the container has gone.
-  [[nodiscard]] std::string memory_stat() const;
+  [[nodiscard]] std::string memory_stat();
+  /// From any thread.
   [[nodiscard]] std::vector<std::int64_t> processes() const;
 
  private:
   std::string folder_;
-  posix::Descriptor handle_;
+  KernelFiles files_;
 };
 
 /// The machine's cgroup tree, v1 or v2, under either driver. Paths are relative to its top, which is "".

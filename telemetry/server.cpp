@@ -82,9 +82,10 @@ class Server::State {
     ErrorCode ignored;
     acceptor_.set_option(tcp::acceptor::reuse_address(true), ignored);
     acceptor_.set_option(asio::ip::v6_only(false), ignored);
-    // One wake for a connection and its request, not two.
-    const int seconds_for_request = 1;
-    ::setsockopt(acceptor_.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds_for_request, sizeof(int));
+    // A connection is accepted with its request, within a second, and its answer leaves with its end.
+    const int one = 1;
+    for (const int option : {TCP_DEFER_ACCEPT, TCP_CORK})
+      ::setsockopt(acceptor_.native_handle(), IPPROTO_TCP, option, &one, sizeof(one));
     if (!error) acceptor_.bind(endpoint, error);
     if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
     if (error) throw std::runtime_error("cannot listen on " + address + ": " + error.message());
@@ -130,6 +131,7 @@ class Server::State {
 
   void drop(const std::shared_ptr<Client>& client) {
     ErrorCode ignored;
+    client->socket.shutdown(tcp::socket::shutdown_send, ignored);  // close alone may discard what is unsent
     client->socket.close(ignored);
     client->timer.cancel();
     clients_.remove(client);

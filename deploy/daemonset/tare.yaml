@@ -1569,8 +1569,9 @@ spec:
             - --log-format=text
             - --host-root=/host
           env:
-            # The allocator's per-thread caches would pin scattered pages as pods come and go.
-            - {name: GLIBC_TUNABLES, value: glibc.malloc.tcache_count=0}
+            # The allocator's per-thread caches would pin scattered pages as pods come and go. Its fast bins only add
+            # work, as every sample merges them again.
+            - {name: GLIBC_TUNABLES, value: "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"}
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
