@@ -186,24 +186,32 @@ std::vector<std::string> Cgroups::services(std::string_view pods) const {
   return found;
 }
 
+// The same few cgroups are read at every sample.
+const Cgroups::UsageFiles& Cgroups::usage_files(std::string_view path) const {
+  if (const auto known = usage_files_.find(path); known != usage_files_.end()) return known->second;
+  UsageFiles files{folder("memory", path) + "/memory.stat", folder("cpuacct", path) + "/cpuacct.usage",
+                   folder("unified", path) + "/cpu.stat", folder("pids", path) + "/pids.current"};
+  return usage_files_.emplace(path, std::move(files)).first->second;
+}
+
 // On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does. Once that
 // has served, it is kept to.
-std::optional<std::chrono::microseconds> Cgroups::cpu_time(std::string_view path) const {
-  const std::string unified = folder("unified", path) + "/cpu.stat";
-  if (!v2_ && !files_.is_open(unified)) {
-    const auto nanoseconds = posix::to_integer(read("cpuacct", path, "cpuacct.usage"));
+std::optional<std::chrono::microseconds> Cgroups::cpu_time(const UsageFiles& files) const {
+  if (!v2_ && !files_.is_open(files.cpu_stat)) {
+    const auto nanoseconds = posix::to_integer(files_.read(files.cpuacct_usage));
     if (nanoseconds) return std::chrono::microseconds(*nanoseconds / 1000);
   }
-  const auto microseconds = parse_keyed(files_.read(unified), "usage_usec");
+  const auto microseconds = parse_keyed(files_.read(files.cpu_stat), "usage_usec");
   return microseconds ? std::optional(std::chrono::microseconds(*microseconds)) : std::nullopt;
 }
 
 Usage Cgroups::usage(std::string_view path) const {
-  const std::string stat = read("memory", path, "memory.stat");
+  const UsageFiles& files = usage_files(path);
+  const std::string stat = files_.read(files.memory_stat);
   Usage usage{.memory = parse_memory_stat(stat),
-              .cpu = cpu_time(path),
+              .cpu = cpu_time(files),
               .major_faults = parse_keyed(stat, v2_ ? "pgmajfault" : "total_pgmajfault")};
-  auto tasks = posix::to_integer(read("pids", path, "pids.current"));
+  auto tasks = posix::to_integer(files_.read(files.pids_current));
   if (!tasks && path.empty()) {  // the very top has no count of its own
     const std::string load = files_.read(root_.kernel_path("/proc/loadavg"));
     if (const auto fields = posix::split(load, " /"); fields.size() > 4) tasks = posix::to_integer(fields[4]);

@@ -80,14 +80,23 @@ class Cgroups {
   [[nodiscard]] std::map<std::string, std::string> containers() const;
 
  private:
+  struct UsageFiles {
+    std::string memory_stat;
+    std::string cpuacct_usage;
+    std::string cpu_stat;
+    std::string pids_current;
+  };
+
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
   [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> pods_below(std::string_view cgroup_root) const;
-  [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(std::string_view path) const;
+  [[nodiscard]] const UsageFiles& usage_files(std::string_view path) const;
+  [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(const UsageFiles& files) const;
   [[nodiscard]] Bytes charged_huge_pages(std::string_view path) const;
   [[nodiscard]] bool is_unused(std::string_view path) const;
 
   mutable KernelFiles files_;
+  mutable std::map<std::string, UsageFiles, std::less<>> usage_files_;
   posix::Root root_;
   bool v2_;
   std::optional<std::string> cgroup_root_;
