@@ -42,6 +42,14 @@ class Contest:
     def resident(self) -> list[float]:
         return [mebibytes(self.lab.read(f"/proc/{pid}/status"), "VmRSS") for pid in self.pids]
 
+    def open_container_files(self) -> int:
+        return self.lab.sh(f"ls -l /proc/{self.pids[0]}/fd || true").count("cri-containerd-")
+
+    def remove_pods(self) -> None:
+        self.lab.kubectl("delete", "pods", "--all", "--grace-period=1", "--wait=false")
+        eventually(lambda: not self.lab.get("pods")["items"], 300, pause=2)
+        eventually(lambda: "tare_container" not in self.lab.metrics().text)
+
 
 def run_grow(lab: Lab, *arguments: object) -> None:
     pod = objects.pod("mapper", "lab", MEASURED)
@@ -85,8 +93,11 @@ def measure(_: Path) -> Iterator[Figure]:
         yield Figure("peak resident memory with those", peak, "MiB", 32, "(half of the DaemonSet's limit)")
         contest.addresses.append("127.0.0.1:9100")
 
-        lab.kubectl("delete", "pods", "--all")
+        contest.remove_pods()
         lab.apply(*(objects.pod(f"pod-{i}", "lab", MEASURED) for i in range(110)))
         many, crowded, _unused = contest.milliseconds_a_round(110)
         yield Figure("CPU a round, 110 pods", many, "ms", crowded / 5, f"(node_exporter / 5, {crowded:.1f})")
         yield Figure("resident memory, 110 pods", contest.resident()[0], "MiB", 16, "(the DaemonSet's request)")
+        assert contest.open_container_files() >= 110
+        contest.remove_pods()
+        yield Figure("their files that stay open once they have gone", contest.open_container_files(), "", 0, "")
