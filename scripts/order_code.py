@@ -15,8 +15,15 @@ TARE = ROOT / "build/bin/tare"
 # A mangled name is cut here, so that it still matches when a parameter changes.
 LONGEST = 72
 # What runs before valgrind begins to count, or not under it: the entry, and the set-up of the vDSO.
-UNSEEN = {"_start", "frame_dummy", "_dl_new_object", "_dl_setup_hash", "_dl_lookup_symbol_x"}
-UNSEEN |= {"___pthread_mutex_lock", "___pthread_mutex_unlock"}
+UNSEEN = {
+    "_start",
+    "frame_dummy",
+    "_dl_new_object",
+    "_dl_setup_hash",
+    "_dl_lookup_symbol_x",
+    "___pthread_mutex_lock",
+    "___pthread_mutex_unlock",
+}
 # The linker would share equal strings between OpenSSL and the rest, and so spread ours over OpenSSL's pages.
 OPENSSL_APART = "SECTIONS { .rodata.openssl : { *libcrypto.a:(.rodata*) *libssl.a:(.rodata*) } } INSERT AFTER .rodata;"
 SECTION = re.compile(r"^ (\.text\S*)\s+0x(\w+) +0x(\w+) (\S+)", re.MULTILINE)
@@ -40,11 +47,11 @@ def has_any(addresses: list[int], start: int, size: int) -> bool:
 
 def pattern_of(section: str, file: str) -> str:
     """The C library has one section for each object, and ours have one for each function."""
-    member = re.search(r"([^/]+\.a)\((.+)\)", file)
-    if member and "._Z" not in section:
-        return f"*{member[1]}:{member[2]}({section})"
-    if "._Z" not in section and file.startswith("/"):
-        return f"*{Path(file).name}({section})"
+    if "._Z" not in section:
+        if member := re.search(r"([^/]+\.a)\((.+)\)", file):
+            return f"*{member[1]}:{member[2]}({section})"
+        if file.startswith("/"):
+            return f"*{Path(file).name}({section})"
     return f"*({section if len(section) <= LONGEST else section[:LONGEST] + '*'})"
 
 
