@@ -3,9 +3,9 @@
 namespace tare::agent {
 
 ContainerMeter::Tracked ContainerMeter::track(const std::string& folder) const {
-  const auto cgroup = std::make_shared<host::ContainerCgroup>(folder);
-  return {cgroup, std::vector(kMemoryTypes.size(), advice::Trend(window_)), advice::Forecaster(window_),
-          MappingsReader::make_job([cgroup, root = root_] { return host::read_mappings(root, cgroup->processes()); })};
+  return {folder, std::vector(kMemoryTypes.size(), advice::Trend(window_)), advice::Forecaster(window_),
+          MappingsReader::make_job(
+              [folder, root = root_] { return host::read_mappings(root, host::read_processes(folder)); })};
 }
 
 std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subjects, Moment now) {
@@ -20,13 +20,13 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
       if (!folders->contains(id)) continue;
       tracked_.emplace(id, track(folders->at(id)));
     }
-    host::ContainerCgroup& cgroup = *tracked_.at(id).cgroup;
-    const std::string stat = cgroup.memory_stat();
+    Tracked& tracked = tracked_.at(id);
+    const std::string stat = tracked.files.read(tracked.folder + "/memory.stat");
     auto memory = host::parse_memory_stat(stat);
     if (memory && memory->shmem > Bytes{})
-      memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, cgroup.processes()));
+      memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, host::read_processes(tracked.folder)));
     if (!memory) continue;
-    Tracked& tracked = still_running.insert(tracked_.extract(id)).position->second;
+    still_running.insert(tracked_.extract(id));  // `tracked` stays where it is
     ContainerSample sample{.subject = std::move(subject), .memory = *memory};
     for (std::size_t i = 0; i < kMemoryTypes.size(); ++i) {
       tracked.trends[i].add(now, (*memory).*kMemoryTypes[i].second);

@@ -38,10 +38,11 @@ class ContainerMeter {
 
  private:
   struct Tracked {
-    std::shared_ptr<host::ContainerCgroup> cgroup;
+    std::string folder;                 ///< of its memory cgroup
     std::vector<advice::Trend> trends;  ///< one for each type
     advice::Forecaster held;
     std::shared_ptr<MappingsReader::Job> mappings;
+    posix::KernelFiles files;
   };
 
   [[nodiscard]] Tracked track(const std::string& folder) const;

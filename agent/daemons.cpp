@@ -16,18 +16,17 @@ bool NodeMeter::is_slow_sample() const {
 void NodeMeter::read_slow_figures() {
   pods_ = cgroups_.pods();
   mapping_limit_ = host::read_mapping_limit(root_);
-  if (pods_) kernel_ = host::read_kernel_memory_outside(*pods_, root_, cgroups_, files_);
+  if (pods_) kernel_ = host::read_kernel_memory_outside(*pods_, root_, cgroups_);
 }
 
 // A rise may be a pod's, which grew after the pods were read. Then they are read again.
 host::Usage NodeMeter::read_daemons(const std::string& pods, const host::Usage& pods_usage) {
   constexpr Bytes kLeastRise{kMi};
-  const auto needed = [](const host::Usage& usage) { return usage.memory ? usage.memory->needed() : Bytes(); };
   const host::Usage machine = cgroups_.usage("");
   host::Usage daemons = host::outside(machine, pods_usage);
-  if (needed(daemons) >= daemons_needed_ + kLeastRise)
+  if (daemons.memory_needed() >= daemons_needed_ + kLeastRise)
     daemons = host::outside(pods_usage, machine, cgroups_.usage(pods));
-  daemons_needed_ = needed(daemons);
+  daemons_needed_ = daemons.memory_needed();
   return daemons;
 }
 
@@ -101,7 +100,7 @@ NodeMeter::KubeUse NodeMeter::kube_use(const NodeSample& sample) const {
   for (const auto& [name, usage] : sample.parts) {
     if (!counted.insert(parts_.at(name).cgroup.value_or(name)).second) continue;
     if (usage.cpu) sum.cpu = sum.cpu.value_or(std::chrono::microseconds()) + *usage.cpu;
-    if (usage.memory) sum.memory = sum.memory + usage.memory->needed();
+    sum.memory += usage.memory_needed();
     if (usage.tasks) sum.tasks = sum.tasks + *usage.tasks;
   }
   return sum;

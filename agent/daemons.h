@@ -30,7 +30,8 @@ struct NodeSample {
 
 class NodeMeter {
  public:
-  NodeMeter(const posix::Root& root, Span window) : root_(root), cgroups_(root), services_(root), pods_held_(window) {}
+  NodeMeter(const posix::Root& root, Span window)
+      : root_(root.keeping_open()), cgroups_(root_), services_(root), pods_held_(window) {}
 
   [[nodiscard]] NodeSample sample(Moment now);
 
@@ -69,7 +70,6 @@ class NodeMeter {
 
   posix::Root root_;
   host::Cgroups cgroups_;
-  host::KernelFiles files_;
   ServiceMeter services_;
   advice::Forecaster pods_held_;
   std::map<std::string, Part> parts_;

@@ -45,7 +45,7 @@ std::string PodsCgroup::limit_file() const {
 }
 
 Bytes PodsCgroup::read_limit_file() const {
-  const auto limit = posix::to_integer(posix::read_file(root_.kernel_path(limit_file())).value_or(""));
+  const auto limit = posix::to_integer(root_.read_kernel(limit_file()));
   if (!limit || *limit > reservation::kMaxAmount) throw std::runtime_error("the kubelet has set no limit on the pods");
   return {*limit};
 }

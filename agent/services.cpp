@@ -60,9 +60,9 @@ void ServiceMeter::sample(const std::string& pods, const Resources& daemons, Mom
 
   std::map<std::string, Resources> by_name;  // two slices may each hold a cgroup of one name
   std::map<std::string, std::chrono::microseconds> cpu_times;
-  for (const std::string& cgroup : host::Cgroups(root_).services(pods)) {
-    // A Cgroups keeps its files open, which for every service would be too many.
-    const host::Usage usage = host::Cgroups(root_).usage(cgroup);
+  const host::Cgroups cgroups(root_);
+  for (const std::string& cgroup : cgroups.services(pods)) {
+    const host::Usage usage = cgroups.usage(cgroup);
     Resources& used = by_name[service_name(cgroup)];
     const auto add = [&](Resource r, std::int64_t amount) { used[r] = used.of(r) + amount; };
     if (usage.memory) add(Resource::Memory, usage.memory->needed().value);

@@ -35,6 +35,7 @@ std::optional<NodeView> StandingCheck::confirm(std::int64_t assignment_version) 
   }
   kept_.reset();
   paths_->clear();
+  kernel_files_->close_all();
   began_ = std::chrono::system_clock::now();
   assignment_version_ = assignment_version;
   return std::nullopt;

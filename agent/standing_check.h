@@ -17,7 +17,9 @@ namespace tare::agent {
 class StandingCheck {
  public:
   /// Whatever a check reads must be read through this.
-  [[nodiscard]] posix::Root recording(const posix::Root& root) const { return root.recording(paths_); }
+  [[nodiscard]] posix::Root recording(const posix::Root& root) const {
+    return root.recording(paths_).keeping_open(kernel_files_);
+  }
 
   /// The last result, if it still stands. If not, a check begins now.
   [[nodiscard]] std::optional<NodeView> confirm(std::int64_t assignment_version);
@@ -35,6 +37,7 @@ class StandingCheck {
   [[nodiscard]] static bool stands(const Kept& kept);
 
   std::shared_ptr<std::set<std::string>> paths_ = std::make_shared<std::set<std::string>>();
+  std::shared_ptr<posix::KernelFiles> kernel_files_ = std::make_shared<posix::KernelFiles>();
   std::chrono::system_clock::time_point began_;
   std::int64_t assignment_version_ = 0;
   std::optional<Kept> kept_;

@@ -11,7 +11,7 @@ add_executable(tare main.cpp)
 target_link_libraries(tare PRIVATE tare_cli)
 if(NOT TARE_SANITIZE AND NOT TARE_FUZZ)
   # The linker warns of getaddrinfo; k8s/client/resolver.cpp keeps it from loading a host's libraries.
-  target_link_options(tare PRIVATE -static-pie)
+  target_link_options(tare PRIVATE -static-pie "LINKER:--wrap=_dl_relocate_static_pie")
   # For scripts/order_code.py, and from it.
   set(order "${CMAKE_CURRENT_SOURCE_DIR}/startup.ld")
   target_link_options(tare PRIVATE "LINKER:-Map=${PROJECT_BINARY_DIR}/tare.map" "LINKER:-T,${order}")

@@ -86,10 +86,14 @@ std::vector<Field> Field::items() const {
   return fields;
 }
 
-std::vector<std::pair<std::string, Field>> Field::members() const {
+void Field::expect_small_mapping() const {
   constexpr std::size_t kMaxMembers = 1024;
   expect_mapping();
   if (value_->size() > kMaxMembers) refuse(fmt::format("has more than {} keys", kMaxMembers));
+}
+
+std::vector<std::pair<std::string, Field>> Field::members() const {
+  expect_small_mapping();
   std::vector<std::pair<std::string, Field>> fields;
   for (auto member = value_->begin(); member != value_->end(); ++member) {
     fields.emplace_back(member.key(), (*this)[member.key()]);
@@ -98,7 +102,7 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
 }
 
 void Field::allow_only(const std::vector<std::string_view>& keys) const {
-  expect_mapping();
+  expect_small_mapping();
   for (auto member = value_->begin(); member != value_->end(); ++member) {
     const std::string& key = member.key();
     if (std::find(keys.begin(), keys.end(), key) == keys.end())

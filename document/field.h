@@ -63,6 +63,7 @@ class Field {
  private:
   [[nodiscard]] Field child(const Json& value, const Syntax* syntax, std::string path) const;
   void expect_mapping() const;
+  void expect_small_mapping() const;
 
   const Json* value_;
   const Syntax* syntax_ = nullptr;

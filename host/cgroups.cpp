@@ -13,15 +13,6 @@
 namespace tare::host {
 namespace {
 
-// Empty if it has gone.
-std::string read_processes(const std::string& folder) {
-  try {
-    return posix::read_file(folder + "/cgroup.procs").value_or("");
-  } catch (const std::system_error&) {
-    return "";
-  }
-}
-
 std::vector<std::string> subfolders(const std::string& path) {
   std::vector<std::string> names;
   std::error_code gone;
@@ -100,12 +91,11 @@ std::string slice_path(std::string name) {
   return fmt::format("{}", fmt::join(slices, "/"));
 }
 
-std::string ContainerCgroup::memory_stat() { return files_.read(folder_ + "/memory.stat"); }
-
-std::vector<std::int64_t> ContainerCgroup::processes() const {
-  std::string list = read_processes(folder_);
-  if (list.empty()) {  // crun keeps the processes one level down
-    for (const std::string& name : subfolders(folder_)) list += read_processes(fmt::format("{}/{}", folder_, name));
+std::vector<std::int64_t> read_processes(const std::string& folder) {
+  std::string list = posix::try_read_file(folder + "/cgroup.procs");
+  if (list.empty()) {  // crun keeps a container's processes one level down
+    for (const std::string& name : subfolders(folder))
+      list += posix::try_read_file(fmt::format("{}/{}/cgroup.procs", folder, name));
   }
   std::vector<std::int64_t> pids;
   for (const auto line : posix::split(list, "\n")) {
@@ -136,7 +126,7 @@ std::string Cgroups::folder(std::string_view controller, std::string_view path) 
 }
 
 std::string Cgroups::read(std::string_view controller, std::string_view path, std::string_view name) const {
-  return files_.read(fmt::format("{}/{}", folder(controller, path), name));
+  return root_.try_read_kernel(fmt::format("{}/{}", location(controller, path), name));
 }
 
 std::vector<std::string> Cgroups::pods_below(std::string_view cgroup_root) const {
@@ -187,33 +177,34 @@ std::vector<std::string> Cgroups::services(std::string_view pods) const {
 }
 
 // The same few cgroups are read at every sample.
-const Cgroups::UsageFiles& Cgroups::usage_files(std::string_view path) const {
+Cgroups::UsageFiles& Cgroups::usage_files(std::string_view path) const {
   if (const auto known = usage_files_.find(path); known != usage_files_.end()) return known->second;
-  UsageFiles files{folder("memory", path) + "/memory.stat", folder("cpuacct", path) + "/cpuacct.usage",
-                   folder("unified", path) + "/cpu.stat", folder("pids", path) + "/pids.current"};
+  UsageFiles files{location("memory", path) + "/memory.stat", location("cpuacct", path) + "/cpuacct.usage",
+                   location("unified", path) + "/cpu.stat", location("pids", path) + "/pids.current", v2_};
   return usage_files_.emplace(path, std::move(files)).first->second;
 }
 
-// On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does. Once that
-// has served, it is kept to.
-std::optional<std::chrono::microseconds> Cgroups::cpu_time(const UsageFiles& files) const {
-  if (!v2_ && !files_.is_open(files.cpu_stat)) {
-    const auto nanoseconds = posix::to_integer(files_.read(files.cpuacct_usage));
+// On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does. The two
+// counters differ, so the second is kept to for as long as it serves.
+std::optional<std::chrono::microseconds> Cgroups::cpu_time(UsageFiles& files) const {
+  if (!files.lacks_cpuacct) {
+    const auto nanoseconds = posix::to_integer(root_.try_read_kernel(files.cpuacct_usage));
     if (nanoseconds) return std::chrono::microseconds(*nanoseconds / 1000);
   }
-  const auto microseconds = parse_keyed(files_.read(files.cpu_stat), "usage_usec");
+  const auto microseconds = parse_keyed(root_.try_read_kernel(files.cpu_stat), "usage_usec");
+  files.lacks_cpuacct = v2_ || microseconds.has_value();
   return microseconds ? std::optional(std::chrono::microseconds(*microseconds)) : std::nullopt;
 }
 
 Usage Cgroups::usage(std::string_view path) const {
-  const UsageFiles& files = usage_files(path);
-  const std::string stat = files_.read(files.memory_stat);
+  UsageFiles& files = usage_files(path);
+  const std::string stat = root_.try_read_kernel(files.memory_stat);
   Usage usage{.memory = parse_memory_stat(stat),
               .cpu = cpu_time(files),
               .major_faults = parse_keyed(stat, v2_ ? "pgmajfault" : "total_pgmajfault")};
-  auto tasks = posix::to_integer(files_.read(files.pids_current));
+  auto tasks = posix::to_integer(root_.try_read_kernel(files.pids_current));
   if (!tasks && path.empty()) {  // the very top has no count of its own
-    const std::string load = files_.read(root_.kernel_path("/proc/loadavg"));
+    const std::string load = root_.try_read_kernel("/proc/loadavg");
     if (const auto fields = posix::split(load, " /"); fields.size() > 4) tasks = posix::to_integer(fields[4]);
   }
   if (tasks) usage.tasks = Pids{*tasks};
@@ -262,7 +253,7 @@ std::optional<Pids> Cgroups::pid_limit(std::string_view path) const {
 }
 
 std::optional<std::chrono::microseconds> Cgroups::memory_stall() const {
-  const auto stall = parse_stall(files_.read(root_.kernel_path("/proc/pressure/memory")));
+  const auto stall = parse_stall(root_.try_read_kernel("/proc/pressure/memory"));
   return stall ? std::optional(std::chrono::microseconds(*stall)) : std::nullopt;
 }
 
@@ -301,8 +292,7 @@ Usage outside(const Usage& machine, const Usage& pods) {
 }
 
 Usage outside(const Usage& pods_before, const Usage& machine, const Usage& pods_after) {
-  const auto needed = [](const Usage& usage) { return usage.memory ? usage.memory->needed() : Bytes{}; };
-  return outside(machine, needed(pods_after) > needed(pods_before) ? pods_after : pods_before);
+  return outside(machine, pods_after.memory_needed() > pods_before.memory_needed() ? pods_after : pods_before);
 }
 
 }  // namespace tare::host

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "host/kernel_files.h"
 #include "host/procfs.h"
 #include "posix/root.h"
 
@@ -20,6 +19,8 @@ struct Usage {
   std::optional<std::chrono::microseconds> cpu;
   std::optional<Pids> tasks;
   std::optional<std::int64_t> major_faults;
+
+  [[nodiscard]] Bytes memory_needed() const { return memory ? memory->needed() : Bytes(); }
 };
 
 /// What counts against a cgroup's limits.
@@ -27,21 +28,6 @@ struct Charge {
   std::optional<Bytes> memory;  ///< the working set, and the kernel's memory on the group's behalf
   std::optional<Pids> tasks;
   Bytes huge_pages;  ///< beside `memory`, where the kernel counts them against the memory limit
-};
-
-/// One container's memory cgroup. The folder's name holds the container's ID, so no other container gets it.
-class ContainerCgroup {
- public:
-  explicit ContainerCgroup(std::string folder) : folder_(std::move(folder)) {}
-
-  /// Empty once the container has gone.
-  [[nodiscard]] std::string memory_stat();
-  /// From any thread.
-  [[nodiscard]] std::vector<std::int64_t> processes() const;
-
- private:
-  std::string folder_;
-  KernelFiles files_;
 };
 
 /// The machine's cgroup tree, v1 or v2, under either driver. Paths are relative to its top, which is "".
@@ -85,17 +71,17 @@ class Cgroups {
     std::string cpuacct_usage;
     std::string cpu_stat;
     std::string pids_current;
+    bool lacks_cpuacct = false;
   };
 
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
   [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> pods_below(std::string_view cgroup_root) const;
-  [[nodiscard]] const UsageFiles& usage_files(std::string_view path) const;
-  [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(const UsageFiles& files) const;
+  [[nodiscard]] UsageFiles& usage_files(std::string_view path) const;
+  [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(UsageFiles& files) const;
   [[nodiscard]] Bytes charged_huge_pages(std::string_view path) const;
   [[nodiscard]] bool is_unused(std::string_view path) const;
 
-  mutable KernelFiles files_;
   mutable std::map<std::string, UsageFiles, std::less<>> usage_files_;
   posix::Root root_;
   bool v2_;
@@ -103,6 +89,9 @@ class Cgroups {
   mutable std::optional<std::string> pods_;
   mutable std::chrono::steady_clock::time_point next_search_;
 };
+
+/// The processes of the cgroup at `folder`, or else of those just below it. None once it has gone.
+[[nodiscard]] std::vector<std::int64_t> read_processes(const std::string& folder);
 
 /// The path of the kubelet's cgroup "/a/b-c" under the systemd driver: a.slice/a-b_c.slice.
 [[nodiscard]] std::string slice_path(std::string name);

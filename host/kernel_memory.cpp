@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "posix/file.h"
 #include "posix/text.h"
 #include "reservation/free_reserve.h"
 
@@ -30,9 +31,9 @@ KernelCharge parse_kernel_charge(std::string_view stat) {
   return {listed, sum_of_keys(stat, {"sock"}, 1) + std::max(unlisted, Bytes{})};
 }
 
-reservation::Watermarks read_watermarks(const posix::Root& root, KernelFiles& files) {
+reservation::Watermarks read_watermarks(const posix::Root& root) {
   const auto setting = [&](std::string_view name) {
-    const std::string text = files.read(root.kernel_path(fmt::format("/proc/sys/vm/{}", name)));
+    const std::string text = root.try_read_kernel(fmt::format("/proc/sys/vm/{}", name));
     return std::clamp<std::int64_t>(posix::to_integer(text).value_or(0), 0, std::int64_t{1} << 31);
   };
   return {{setting("min_free_kbytes") * kKi}, setting("watermark_scale_factor")};
@@ -40,28 +41,26 @@ reservation::Watermarks read_watermarks(const posix::Root& root, KernelFiles& fi
 
 }  // namespace
 
-Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups,
-                                 KernelFiles& files) {
+Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups) {
   const auto file = [&](std::string_view cgroup, std::string_view name) {
-    return root.kernel_path(fmt::format("{}/{}", cgroups.location("memory", cgroup), name));
+    return fmt::format("{}/{}", cgroups.location("memory", cgroup), name);
   };
   const auto charged = [&](std::string_view cgroup) -> KernelCharge {
-    if (cgroups.is_v2()) return parse_kernel_charge(files.read(file(cgroup, "memory.stat")));
+    if (cgroups.is_v2()) return parse_kernel_charge(root.try_read_kernel(file(cgroup, "memory.stat")));
     // Version 1 has only the sum, with the slabs that can be reclaimed.
-    return {{posix::to_integer(files.read(file(cgroup, "memory.kmem.usage_in_bytes"))).value_or(0)}};
+    return {{posix::to_integer(root.try_read_kernel(file(cgroup, "memory.kmem.usage_in_bytes"))).value_or(0)}};
   };
-  const std::string meminfo = files.read(root.kernel_path("/proc/meminfo"));
+  const std::string meminfo = root.try_read_kernel("/proc/meminfo");
   const Bytes machine = sum_of_keys(meminfo, {"KernelStack", "PageTables", "Percpu", "SUnreclaim"}, kKi);
   const KernelCharge of_pods = charged(pods);
   const KernelCharge of_all = charged("");
   const Bytes of_daemons = std::clamp(of_all.in_meminfo - of_pods.in_meminfo, Bytes{}, machine);
   const Bytes buffers = std::max(of_all.buffers - of_pods.buffers, Bytes{});
   // Much is charged to no cgroup. A node in a container, as kind's is, shares that with the rest of the machine.
-  const bool is_in_container =
-      cgroups.is_v2() ? posix::exists(file("", "memory.current")) : !posix::exists(file("", "release_agent"));
+  const auto top_has = [&](std::string_view name) { return posix::exists(root.kernel_path(file("", name))); };
+  const bool is_in_container = cgroups.is_v2() ? top_has("memory.current") : !top_has("release_agent");
   if (is_in_container) return buffers + of_daemons;
-  const Bytes free_reserve =
-      reservation::free_reserve(sum_of_keys(meminfo, {"MemTotal"}, kKi), read_watermarks(root, files));
+  const Bytes free_reserve = reservation::free_reserve(sum_of_keys(meminfo, {"MemTotal"}, kKi), read_watermarks(root));
   return buffers + std::max(of_daemons, machine - of_pods.in_meminfo) + free_reserve;
 }
 

@@ -3,13 +3,11 @@
 #include <string_view>
 
 #include "host/cgroups.h"
-#include "host/kernel_files.h"
 
 namespace tare::host {
 
 /// The kernel's own memory that cannot be reclaimed and is not charged to pods: stacks, page tables, slabs and sockets.
 /// On a whole machine it includes the pages that the kernel keeps free.
-[[nodiscard]] Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups,
-                                               KernelFiles& files);
+[[nodiscard]] Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups);
 
 }  // namespace tare::host

@@ -142,7 +142,7 @@ std::optional<Bytes> read_mapped_shmem(const posix::Root& root, const std::vecto
 }
 
 std::optional<std::int64_t> read_mapping_limit(const posix::Root& root) {
-  return posix::to_integer(posix::read_file(root.kernel_path("/proc/sys/vm/max_map_count")).value_or(""));
+  return posix::to_integer(root.read_kernel("/proc/sys/vm/max_map_count"));
 }
 
 }  // namespace tare::host

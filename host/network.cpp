@@ -90,7 +90,7 @@ std::optional<bool> can_bind(const posix::Root& root, std::int64_t pid, const Ip
   if (address.is_wildcard()) return true;
   // This shows the caller's own network, so from a pod's it reads as off.
   const std::string nonlocal_bind = fmt::format("/proc/sys/net/ipv{}/ip_nonlocal_bind", address.is_v4() ? 4 : 6);
-  if (posix::to_integer(posix::read_file(root.kernel_path(nonlocal_bind)).value_or("")) == 1) return true;
+  if (posix::to_integer(root.read_kernel(nonlocal_bind)) == 1) return true;
   std::ifstream file = open_network_file(root, pid, address.is_v4() ? "fib_trie" : "if_inet6");
   if (!file) return std::nullopt;
   return address.is_v4() ? has_local_route(file, address) : has_usable_v6_address(file, address);

@@ -54,11 +54,7 @@ std::vector<std::string> list_user_processes(const posix::Root& root) {
 }  // namespace
 
 std::string process_file(const posix::Root& root, std::string_view pid, std::string_view name) {
-  try {
-    return posix::read_file(root.kernel_path(fmt::format("/proc/{}/{}", pid, name))).value_or("");
-  } catch (const std::system_error&) {
-    return "";
-  }
+  return posix::try_read_file(root.kernel_path(fmt::format("/proc/{}/{}", pid, name)));
 }
 
 std::optional<Process> find_daemon(const posix::Root& root, const std::vector<std::string_view>& names) {
@@ -97,7 +93,7 @@ std::map<std::string, std::string> environment_of(const posix::Root& root, Proce
 }
 
 std::optional<std::chrono::microseconds> cpu_time_of(const posix::Root& root, ProcessId id) {
-  const auto stat = parse_process_stat(process_file(root, std::to_string(id.pid), "stat"));
+  const auto stat = parse_process_stat(root.try_read_kernel(fmt::format("/proc/{}/stat", id.pid)));
   if (!stat || stat->is_zombie || stat->start_ticks != id.start_ticks) return std::nullopt;
   return Ticks(stat->cpu_ticks);
 }
@@ -109,7 +105,7 @@ std::string boot_id(const posix::Root& root) {
 }
 
 std::chrono::milliseconds uptime(const posix::Root& root) {
-  std::string text = posix::read_file(root.kernel_path("/proc/uptime")).value_or("");
+  std::string text = root.read_kernel("/proc/uptime");
   text.resize(std::min(text.find(' '), text.size()));
   std::erase(text, '.');
   return Ticks(posix::to_integer(text).value_or(0));

@@ -13,9 +13,8 @@ namespace tare::host {
 /// Throws std::invalid_argument if the CPUs or the memory cannot be read; other totals may be unknown.
 [[nodiscard]] reservation::Machine read_totals(const posix::Root& root, std::string_view kubelet_folder);
 
-inline constexpr std::string_view kHugePagesFolder = "/sys/kernel/mm/hugepages";
-
-/// The bytes in huge pages of each size, by the resource's name, from that folder or a NUMA node's.
-[[nodiscard]] std::map<std::string, std::int64_t> read_huge_page_sizes(const std::string& folder);
+/// The bytes in huge pages of each size, by the resource's name, from the machine's folder or a NUMA node's.
+[[nodiscard]] std::map<std::string, std::int64_t> read_huge_page_sizes(
+    const posix::Root& root, std::string_view folder = "/sys/kernel/mm/hugepages");
 
 }  // namespace tare::host

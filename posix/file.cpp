@@ -115,6 +115,14 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
   }
 }
 
+std::string try_read_file(const std::string& path) {
+  try {
+    return read_file(path).value_or("");
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
 std::string read_input(const std::string& path, std::size_t limit) {
   try {
     if (path == "-") return read_all(STDIN_FILENO, "standard input", limit);

@@ -21,6 +21,8 @@ inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 /// Reads to the end. Throws std::invalid_argument past `limit`.
 [[nodiscard]] std::string read_all(int fd, std::string_view name, std::size_t limit = kMaxFileBytes);
 [[nodiscard]] std::optional<std::string> read_file(const std::string& path, std::size_t limit = kMaxFileBytes);
+/// Empty after any failure, as for a process that has gone or is hidden.
+[[nodiscard]] std::string try_read_file(const std::string& path);
 
 /// A file that the user named, or standard input for "-". Throws std::invalid_argument if it cannot be read.
 [[nodiscard]] std::string read_input(const std::string& path, std::size_t limit = kMaxFileBytes);

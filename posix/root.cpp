@@ -35,6 +35,12 @@ Root Root::recording(std::shared_ptr<std::set<std::string>> paths) const {
   return copy;
 }
 
+Root Root::keeping_open(std::shared_ptr<KernelFiles> files) const {
+  Root copy = *this;
+  copy.kept_open_ = std::move(files);
+  return copy;
+}
+
 std::string Root::follow(std::string_view path) const {
   constexpr int kMaxLinks = 40;
   std::vector<std::string> todo;
@@ -74,6 +80,16 @@ std::string Root::follow(std::string_view path) const {
   if (done.empty()) done = "/";
   if (recorded_) recorded_->insert(prefix_ + done);
   return done;
+}
+
+std::string Root::read_kernel(std::string_view path) const {
+  const std::string file = kernel_path(path);
+  if (std::string text = kept_open_ ? kept_open_->read(file) : ""; !text.empty()) return text;
+  return read_file(file).value_or("");
+}
+
+std::string Root::try_read_kernel(std::string_view path) const {
+  return kept_open_ ? kept_open_->read(kernel_path(path)) : try_read_file(kernel_path(path));
 }
 
 std::string Root::to_read(std::string_view path) const {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "posix/kernel_files.h"
+
 namespace tare::posix {
 
 /// A machine's file system, mounted at some folder. Takes paths as that machine sees them.
@@ -23,6 +25,9 @@ class Root {
   /// is asked for by kernel_path is left out. For one thread only.
   [[nodiscard]] Root recording(std::shared_ptr<std::set<std::string>> paths) const;
 
+  /// The same root, whose read_kernel and try_read_kernel go through `files`. For one thread only.
+  [[nodiscard]] Root keeping_open(std::shared_ptr<KernelFiles> files = std::make_shared<KernelFiles>()) const;
+
   /// `path` with every symbolic link followed as the machine would: none leads out of the root.
   [[nodiscard]] std::string follow(std::string_view path) const;
 
@@ -31,6 +36,11 @@ class Root {
 
   /// The same without following links, for /proc and /sys, whose links the kernel resolves.
   [[nodiscard]] std::string kernel_path(std::string_view path) const { return prefix_ + std::string(path); }
+
+  /// A file of a page or so in /proc or /sys. Empty if it is absent; any other failure throws std::system_error.
+  [[nodiscard]] std::string read_kernel(std::string_view path) const;
+  /// The same, but empty after any failure.
+  [[nodiscard]] std::string try_read_kernel(std::string_view path) const;
 
   /// As locate, for a call that follows links itself. In the process's own file system it leaves them to the kernel.
   [[nodiscard]] std::string to_read(std::string_view path) const;
@@ -46,6 +56,7 @@ class Root {
  private:
   std::string prefix_;
   std::shared_ptr<std::set<std::string>> recorded_;
+  std::shared_ptr<KernelFiles> kept_open_;
 };
 
 }  // namespace tare::posix

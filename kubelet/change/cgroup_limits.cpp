@@ -30,7 +30,7 @@ constexpr std::array<Control, 3> kVersion2{{{"cpu", "cpu", "cpu.weight", "CPUWei
 constexpr Control kMemoryProtection{"memory", "memory", "memory.min", "MemoryMin", "0"};
 
 std::string present_value(const posix::Root& root, const std::string& file) {
-  return std::string(posix::trim(posix::read_file(root.kernel_path(file)).value_or("")));
+  return std::string(posix::trim(root.read_kernel(file)));
 }
 
 }  // namespace

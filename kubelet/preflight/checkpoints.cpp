@@ -15,13 +15,13 @@ using Cause = std::optional<std::string>;
 
 std::map<std::string, NamedAmounts> read_numa_nodes(const posix::Root& root) {
   std::map<std::string, NamedAmounts> nodes;
-  const std::string top = root.kernel_path("/sys/devices/system/node");
-  for (const std::string& name : posix::list_folder(top)) {
+  const std::string top = "/sys/devices/system/node";
+  for (const std::string& name : posix::list_folder(root.kernel_path(top))) {
     if (!name.starts_with("node")) continue;
     const std::string folder = top + "/" + name;
-    const std::string meminfo = posix::read_file(folder + "/meminfo").value_or("");
+    const std::string meminfo = root.read_kernel(folder + "/meminfo");
     NamedAmounts& totals = nodes[name.substr(4)];
-    totals = host::read_huge_page_sizes(folder + "/hugepages");
+    totals = host::read_huge_page_sizes(root, folder + "/hugepages");
     totals["memory"] = host::parse_keyed(meminfo, fmt::format("Node {} MemTotal", name.substr(4))).value_or(0) * kKi;
   }
   return nodes;
@@ -146,8 +146,7 @@ Checkpoints read_checkpoints(const posix::Root& root, const std::string& state_f
                   read(state_folder + "/allocated_pods_state"),
                   read(state_folder + "/actuated_pods_state"),
                   read(state_folder + "/dra_manager_state")};
-  all.online_cpus =
-      host::parse_cpu_set(posix::read_file(root.kernel_path("/sys/devices/system/cpu/online")).value_or(""));
+  all.online_cpus = host::parse_cpu_set(root.read_kernel("/sys/devices/system/cpu/online"));
   if (start.static_memory) all.numa_nodes = read_numa_nodes(root);
   return all;
 }

@@ -60,7 +60,7 @@ PreflightFacts read_facts(KubeletState kubelet, ClusterView cluster, const std::
   if (const auto pods = cgroups.pods()) facts.pid_limit = cgroups.pid_limit(*pods);
   facts.load = read_load(state, cgroups, facts.next_release);
   facts.host = read_host_conditions(state, cgroups);
-  facts.huge_pages = host::read_huge_page_sizes(state.root().kernel_path(host::kHugePagesFolder));
+  facts.huge_pages = host::read_huge_page_sizes(state.root());
   return facts;
 }
 

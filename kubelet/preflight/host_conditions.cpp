@@ -56,14 +56,13 @@ std::string reserved_cgroup_path(const host::Cgroups& cgroups, const StartSettin
 HostConditions read_host_conditions(const KubeletState& state, const host::Cgroups& cgroups) {
   const posix::Root& root = state.root();
   const StartSettings& start = state.configured.start;
-  const auto kernel = [&](const std::string& path) { return posix::read_file(root.kernel_path(path)).value_or(""); };
   HostConditions host{.has_cgroup_v1 = cgroups.has_v1("memory"),
                       .host_name = next_host_name(state),
-                      .has_apparmor = kernel("/sys/module/apparmor/parameters/enabled").starts_with('Y'),
+                      .has_apparmor = root.read_kernel("/sys/module/apparmor/parameters/enabled").starts_with('Y'),
                       .has_nvidia_gpu = posix::exists(root.kernel_path("/proc/driver/nvidia")) ||
                                         state.original_files.widest().exists("/dev/nvidiactl")};
 
-  const std::string swaps = kernel("/proc/swaps");
+  const std::string swaps = root.read_kernel("/proc/swaps");
   for (const auto line : posix::split(posix::trim(swaps), "\n")) {
     if (!line.starts_with("Filename")) host.swap_devices.emplace_back(line.substr(0, line.find_first_of(" \t")));
   }
@@ -71,7 +70,7 @@ HostConditions read_host_conditions(const KubeletState& state, const host::Cgrou
     if (!start.protect_kernel_defaults) break;
     std::string path = fmt::format("/proc/sys/{}", name);
     std::replace(path.begin(), path.end(), '.', '/');
-    if (const auto value = posix::to_integer(kernel(path))) host.sysctls[name] = *value;
+    if (const auto value = posix::to_integer(root.read_kernel(path))) host.sysctls[name] = *value;
   }
 
   std::vector<std::string> needed{cgroup_root_path(cgroups, start)};

@@ -153,7 +153,7 @@ class UnitStartReader {
     const host::Cgroups cgroups(root);
     const auto cgroup = cgroups.service(name_);
     if (!cgroup) return;
-    const auto pids = host::ContainerCgroup(root.kernel_path(cgroups.location("memory", *cgroup))).processes();
+    const auto pids = host::read_processes(root.kernel_path(cgroups.location("memory", *cgroup)));
     const auto is_shim = [&](std::int64_t pid) {
       return host::process_file(root, std::to_string(pid), "comm").starts_with("containerd-shim");
     };

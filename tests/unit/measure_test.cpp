@@ -221,11 +221,10 @@ TEST(Daemons, AreChargedForTheirOwnSocketsAndPipesAndNotForThoseOfPods) {
   tree.put("/proc/meminfo", "SUnreclaim: 10 kB\n");
   tree.put("/sys/fs/cgroup/memory.stat", "kernel 9500\nsock 70000\nslab_unreclaimable 1000\nslab_reclaimable 8000\n");
   tree.put("/sys/fs/cgroup/kubepods/memory.stat", "kernel 340\nsock 50000\nslab_unreclaimable 240\n");
-  host::KernelFiles files;
-  const Bytes kernel = host::read_kernel_memory_outside("kubepods", tree.root(), host::Cgroups(tree.root()), files);
+  const Bytes kernel = host::read_kernel_memory_outside("kubepods", tree.root(), host::Cgroups(tree.root()));
   EXPECT_EQ(kernel.value, 10'000 + 20'000 + 400) << "slabs, sockets and pipes";
   tree.put("/proc/sys/vm/min_free_kbytes", "65536\n");
-  EXPECT_EQ(host::read_kernel_memory_outside("kubepods", tree.root(), host::Cgroups(tree.root()), files),
+  EXPECT_EQ(host::read_kernel_memory_outside("kubepods", tree.root(), host::Cgroups(tree.root())),
             kernel + Bytes{96 * kMi})
       << "and the pages that the kernel keeps free";
 }

@@ -3,19 +3,19 @@
 #include <map>
 #include <string>
 
-#include "posix/file.h"
+#include "posix/descriptor.h"
 
-namespace tare::host {
+namespace tare::posix {
 
 /// Reads a fixed set of small kernel files again and again. Opening one costs more than reading it, so they stay open.
 class KernelFiles {
  public:
   /// Empty if it has gone, or if the kernel has the file but not the feature.
   [[nodiscard]] std::string read(const std::string& path);
-  [[nodiscard]] bool is_open(const std::string& path) const { return open_.contains(path); }
+  void close_all() { open_.clear(); }
 
  private:
-  std::map<std::string, posix::Descriptor> open_;
+  std::map<std::string, Descriptor> open_;
 };
 
-}  // namespace tare::host
+}  // namespace tare::posix

@@ -1,4 +1,4 @@
-#include "host/kernel_files.h"
+#include "posix/kernel_files.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -7,15 +7,15 @@
 
 #include <array>
 
-namespace tare::host {
+namespace tare::posix {
 namespace {
 
 // Below a host root it may be a copy, which can be replaced while it is open.
-bool is_the_kernels(const posix::Descriptor& file) {
+bool is_the_kernels(const Descriptor& file) {
   struct statfs system {};
   if (::fstatfs(file.get(), &system) != 0) return false;
   const auto type = system.f_type;
-  return type == PROC_SUPER_MAGIC || type == CGROUP_SUPER_MAGIC || type == CGROUP2_SUPER_MAGIC;
+  return type == PROC_SUPER_MAGIC || type == SYSFS_MAGIC || type == CGROUP_SUPER_MAGIC || type == CGROUP2_SUPER_MAGIC;
 }
 
 }  // namespace
@@ -27,11 +27,11 @@ std::string KernelFiles::read(const std::string& path) {
     if (size > 0) return {buffer.data(), static_cast<std::size_t>(size)};
     open_.erase(kept);  // its cgroup was removed, and may have been made again
   }
-  posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const auto size = file ? ::pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
   if (size <= 0) return "";
   if (is_the_kernels(file)) open_.emplace(path, std::move(file));
   return {buffer.data(), static_cast<std::size_t>(size)};
 }
 
-}  // namespace tare::host
+}  // namespace tare::posix
