@@ -68,7 +68,7 @@ class Agent {
                      options.observe_only,
                      stop,
                      [this] { return latest_assignment(); }},
-                    client_, [this](const NodeView& view) { publish(view); }) {
+                    client_, [this](const NodeView& view) { announce(view); }) {
     if (!k8s::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
     if (window_ < 16 * sample_interval_)
       throw std::invalid_argument("--window must be at least 16 times --sample-interval");
@@ -122,6 +122,7 @@ class Agent {
   void note_written(Json status) {
     if (document::at(status, {"daemons"}).is_object()) status["daemons"].erase("history");
     written_ = std::move(status);
+    written_usage_ = read_usage(written_);
   }
 
   void on_pod(const std::string& key, const Json* object) {
@@ -137,10 +138,10 @@ class Agent {
 
   void on_node(const Json* object) {
     const std::lock_guard lock(mutex_);
-    ++assignment_version_;
-    const bool was_known = node_.has_value();
-    node_ = object != nullptr ? std::optional(kubelet::read_own_node(*object)) : std::nullopt;
-    if (was_known) return;
+    const auto before =
+        std::exchange(node_, object != nullptr ? std::optional(kubelet::read_own_node(*object)) : std::nullopt);
+    if (!before || !node_ || kubelet::has_changed(*before, *node_)) ++assignment_version_;
+    if (before) return;
     must_reconcile_ = true;
     wake_.notify_one();
   }
@@ -156,7 +157,7 @@ class Agent {
   void sample_until(const std::stop_token& stop) {
     NodeMeter node(root_, window_);
     ContainerMeter containers(root_, window_);
-    for (Moment due = Clock::now(); k8s::pause(due - Clock::now(), stop);
+    for (Moment due = started_; k8s::pause(due - Clock::now(), stop);
          due = std::max(due + sample_interval_, Clock::now())) {
       std::unique_lock lock(mutex_);
       auto subjects = choose_subjects(pods_, assignment_.spec.measure);
@@ -216,6 +217,7 @@ class Agent {
       protector_is_at_rest_ = protector.is_at_rest();
       if (protection_ == protector.status()) continue;
       protection_ = protector.status();
+      state_is_written_ = false;
       must_reconcile_ = true;
       wake_.notify_one();
     }
@@ -255,22 +257,63 @@ class Agent {
 
   void reconcile_until_stopped() {
     k8s::Backoff backoff;
-    std::unique_lock lock(mutex_);
     while (!stop_.stop_requested()) {
-      must_reconcile_ = false;
-      Assignment assignment = assignment_;
-      assignment.view = cluster_view();
-      assignment.version = assignment_version_;
-      lock.unlock();
-      const bool published = publish(reconciler_.reconcile(assignment));
+      check();
+      const bool published = publish();
       if (published) backoff.reset();
-      lock.lock();
+      std::unique_lock lock(mutex_);
       if (pods_went_) ::malloc_trim(0);  // gives the memory of their records back to the node
       pods_went_ = false;
-      Span wait = view_.is_busy ? Span(kBusyCheckInterval) : check_interval_;
-      if (!published) wait = backoff.next();
-      wake_.wait_for(lock, stop_, std::min(wait, check_interval_), [this] { return must_reconcile_; });
+      Moment due = next_check();
+      if (!published) {
+        due = Clock::now() + std::min<Span>(backoff.next(), check_interval_);
+      } else if (view_.is_busy) {
+        due = std::min(due, Clock::now() + kBusyCheckInterval);
+      }
+      wake_.wait_until(lock, stop_, due, [this] { return must_reconcile_; });
     }
+  }
+
+  // Just after a sample, whose figures are then fresh. Waking twice together also costs less than twice apart.
+  [[nodiscard]] Moment next_check() const {
+    constexpr std::chrono::milliseconds kAfterSample{5};
+    const Moment first = started_ + kAfterSample;
+    return first + ((Clock::now() - first) / check_interval_ + 1) * check_interval_;
+  }
+
+  void check() {
+    std::unique_lock lock(mutex_);
+    must_reconcile_ = false;
+    const std::int64_t version = assignment_version_;
+    lock.unlock();
+    if (!reconciler_.confirm(version)) take_view(reconciler_.reconcile(whole_assignment()));
+    lock.lock();
+    ++progress_.checks;
+  }
+
+  [[nodiscard]] Assignment whole_assignment() {
+    const std::lock_guard lock(mutex_);
+    must_reconcile_ = false;
+    Assignment assignment = assignment_;
+    assignment.view = cluster_view();
+    assignment.version = assignment_version_;
+    return assignment;
+  }
+
+  void take_view(NodeView view) {
+    const std::lock_guard lock(mutex_);
+    const rollout::NodeState& now_is = view.state;
+    if (now_is.state != view_.state.state || now_is.reason != view_.state.reason) {
+      telemetry::log_info(fmt::format("{} {} {}", name_of(now_is.state), now_is.reason, now_is.message));
+    }
+    view_ = std::move(view);
+    lasting_metrics_.clear();
+    state_is_written_ = false;
+  }
+
+  void announce(const NodeView& view) {
+    take_view(view);
+    publish();
   }
 
   [[nodiscard]] advice::Shape shape() const {
@@ -278,28 +321,24 @@ class Agent {
   }
 
   // Writes the status if it has news, or is getting old. False if that failed.
-  bool publish(const NodeView& view) {
+  bool publish() {
     std::unique_lock lock(mutex_);
-    const rollout::NodeState& now_is = view.state;
-    if (now_is.state != view_.state.state || now_is.reason != view_.state.reason) {
-      telemetry::log_info(fmt::format("{} {} {}", name_of(now_is.state), now_is.reason, now_is.message));
-    }
-    view_ = view;
-    if (!view.is_confirmed) lasting_metrics_.clear();
-    if (view.report.node_uid.empty() || !pods_listed_ || !history_) return true;
-    Json status = build_status(view, samples_, history_->peak(), pods_);
-    if (Json protection = build_protection(protection_); !protection.is_null())
-      status["protection"] = std::move(protection);
+    if (view_.report.node_uid.empty() || !pods_listed_ || !history_) return true;
+    if (!state_is_written_) state_is_written_ = has_same_state(written_, build_state(view_, pods_, protection_));
     // An agent that has just started must not report that the pods have gone.
-    if (!samples_.knows_what_to_measure) status["workloads"] = document::items_at(written_, {"workloads"});
+    const UsageFigures usage{
+        history_->peak(), samples_.node.details.is_under_pressure(),
+        samples_.knows_what_to_measure ? build_workloads(samples_.containers) : written_usage_.workloads};
     // `tare recommend` should not have to wait for the first history.
     const bool has_first_history = has_recorded_ && daemons_.history.empty();
-    const News news = has_first_history ? News::State : compare_status(written_, status);
+    const News news = has_first_history || !state_is_written_ ? News::State : compare_usage(written_usage_, usage);
     const Time now = k8s::now();
-    const auto age = now - reported_;
+    const auto age = now - progress_.reported;
     const bool is_usage_due = news == News::Usage && age >= kSamplesBetweenUsageReports * sample_interval_;
     const bool is_heartbeat_due = age + check_interval_ >= heartbeat_;
     if (news != News::State && !is_usage_due && !is_heartbeat_due) return true;
+    Json status = build_state(view_, pods_, protection_);
+    status["workloads"] = usage.workloads;
     DaemonHistory::Figures daemons = history_->figures(shape(), now);
     status["daemons"] = build_daemons(samples_, daemons);
     lock.unlock();
@@ -315,7 +354,7 @@ class Agent {
     lock.lock();
     note_written(std::move(status));
     daemons_ = std::move(daemons);
-    reported_ = now;
+    progress_.reported = now;
     return true;
   }
 
@@ -343,7 +382,7 @@ class Agent {
     const std::lock_guard lock(mutex_);
     if (lasting_metrics_.empty())
       lasting_metrics_ = render_lasting(options_.node_name, view_, samples_.node.details.services);
-    return lasting_metrics_ + render_latest(options_.node_name, view_, samples_, daemons_, reported_, protection_);
+    return lasting_metrics_ + render_latest(options_.node_name, view_, samples_, daemons_, progress_, protection_);
   }
 
   bool is_sampling() {
@@ -385,11 +424,14 @@ class Agent {
   std::optional<DaemonHistory> history_;  ///< absent until the NodeReport is read
   bool has_recorded_ = false;
   DaemonHistory::Figures daemons_;  ///< as last written
-  Moment sampled_at_ = Clock::now();
+  Moment started_ = Clock::now();
+  Moment sampled_at_ = started_;
   NodeView view_;
   std::string lasting_metrics_;  ///< empty from a change until the next scrape
   Json written_;
-  Time reported_;
+  UsageFigures written_usage_;
+  bool state_is_written_ = false;  ///< known to be, since the view or the protection last changed
+  Progress progress_;
 };
 
 }  // namespace

@@ -164,11 +164,12 @@ std::string render_lasting(const std::string& node, const NodeView& view, const 
 }
 
 std::string render_latest(const std::string& node, const NodeView& view, const Samples& samples,
-                          const DaemonHistory::Figures& daemons, Time reported, const ProtectionStatus& protection) {
+                          const DaemonHistory::Figures& daemons, const Progress& progress,
+                          const ProtectionStatus& protection) {
   Scrape scrape(Scrape::Labels{{"node", node}});
-  scrape.add("tare_node_checks_total", "Times that the node was compared with its policy.", real(view.checks));
+  scrape.add("tare_node_checks_total", "Times that the node was compared with its policy.", real(progress.checks));
   scrape.add("tare_node_report_timestamp_seconds", "When the NodeReport was last written; 0 if never.",
-             real(reported.time_since_epoch().count()));
+             real(progress.reported.time_since_epoch().count()));
   scrape.add("tare_node_sample_timestamp_seconds", "When the figures of use were sampled; 0 if never.",
              real(samples.at.time_since_epoch().count()));
   add_node(scrape, samples.node, view);

@@ -11,9 +11,14 @@ namespace tare::agent {
 [[nodiscard]] std::string render_lasting(const std::string& node, const NodeView& view,
                                          const std::vector<api::Service>& services);
 
-/// The rest. `reported` is when the NodeReport was last written; the epoch if never.
+struct Progress {
+  std::int64_t checks = 0;  ///< of the node against its policy, since the agent started
+  Time reported;            ///< when the NodeReport was last written; the epoch if never
+};
+
+/// The rest.
 [[nodiscard]] std::string render_latest(const std::string& node, const NodeView& view, const Samples& samples,
-                                        const DaemonHistory::Figures& daemons, Time reported,
+                                        const DaemonHistory::Figures& daemons, const Progress& progress,
                                         const ProtectionStatus& protection = {});
 
 }  // namespace tare::agent

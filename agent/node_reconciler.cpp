@@ -52,15 +52,7 @@ NodeReconciler::NodeReconciler(NodeSettings settings, k8s::Client& client,
       reader_(settings_.root, settings_.hints, bus_, !settings_.observe_only) {}
 
 NodeView NodeReconciler::reconcile(const Assignment& assignment) {
-  ++checks_;
-  std::optional<NodeView> view = standing_.confirm(assignment.version);
-  if (!view) return check_whole(assignment);
-  view->is_confirmed = true;
-  view->checks = checks_;
-  return std::move(*view);
-}
-
-NodeView NodeReconciler::check_whole(const Assignment& assignment) {
+  standing_.begin(assignment.version);
   ++whole_checks_;
   const api::ReportSpec& spec = assignment.spec;
   Round round{assignment, {spec.node_uid, std::nullopt, spec.grant, assignment.approval, settings_.observe_only}};
@@ -121,7 +113,6 @@ NodeView NodeReconciler::view_of(const Round& round, const rollout::AgentStep& s
                 .restart = restart_,
                 .loaded_digest = reader_.loaded_digest(),
                 .is_busy = round.must_wait || (round.journal.gate && !settings_.observe_only),
-                .checks = checks_,
                 .whole_checks = whole_checks_};
   if (round.reading) {
     view.current = round.reading->current;

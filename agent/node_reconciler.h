@@ -17,13 +17,14 @@ class NodeReconciler {
   /// `announce` is called during a change, which takes a while.
   NodeReconciler(NodeSettings settings, k8s::Client& client, std::function<void(const NodeView&)> announce);
 
+  /// Whether what `reconcile` last said still stands, which costs far less to find out.
+  [[nodiscard]] bool confirm(std::int64_t assignment_version) { return standing_.confirm(assignment_version); }
   /// Looks at the node, does what the assignment allows, and says how things then stand.
   [[nodiscard]] NodeView reconcile(const Assignment& assignment);
 
  private:
   struct Round;
 
-  [[nodiscard]] NodeView check_whole(const Assignment& assignment);
   [[nodiscard]] NodeView view_of(const Round& round, const rollout::AgentStep& step) const;
   void load_journal(Round& round) const;
   bool lock(Round& round);
@@ -44,7 +45,6 @@ class NodeReconciler {
   NodeReader reader_;
   std::optional<api::RestartCheck> restart_;  ///< the last, which stands during a change
   Unstored unstored_;
-  std::int64_t checks_ = 0;
   std::int64_t whole_checks_ = 0;
 };
 

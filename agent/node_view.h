@@ -21,9 +21,7 @@ struct NodeView {
   std::optional<api::RestartCheck> restart;  ///< absent until the Node and its pods are known
   std::string loaded_digest;                 ///< of the files when they last were as the kubelet had loaded them
   bool is_busy = false;                      ///< something is under way, and needs another look soon
-  bool is_confirmed = false;                 ///< but for `checks`, it is what the last whole check found
-  std::int64_t checks = 0;                   ///< since the agent started
-  std::int64_t whole_checks = 0;             ///< those of them that read the files
+  std::int64_t whole_checks = 0;             ///< since the agent started
 };
 
 }  // namespace tare::agent

@@ -28,17 +28,18 @@ bool StandingCheck::stands(const Kept& kept) {
   }
 }
 
-std::optional<NodeView> StandingCheck::confirm(std::int64_t assignment_version) {
-  if (kept_ && assignment_version == assignment_version_ && stands(*kept_)) {
-    ++kept_->confirmations;
-    return kept_->view;
-  }
+bool StandingCheck::confirm(std::int64_t assignment_version) {
+  if (!kept_ || assignment_version != assignment_version_ || !stands(*kept_)) return false;
+  ++kept_->confirmations;
+  return true;
+}
+
+void StandingCheck::begin(std::int64_t assignment_version) {
   kept_.reset();
   paths_->clear();
   kernel_files_->close_all();
   began_ = std::chrono::system_clock::now();
   assignment_version_ = assignment_version;
-  return std::nullopt;
 }
 
 void StandingCheck::keep(const NodeView& view, kubelet::PreflightFacts facts) {
@@ -46,7 +47,7 @@ void StandingCheck::keep(const NodeView& view, kubelet::PreflightFacts facts) {
   auto stamps = posix::FileStamps::take(*paths_, began_);
   if (!stamps) return;
   facts.view = {};
-  kept_ = {view, std::move(facts), std::move(*stamps)};
+  kept_ = {std::move(facts), std::move(*stamps)};
   paths_->clear();
   posix::release_memory();  // what the check needed goes back to the node
 }

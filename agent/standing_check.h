@@ -21,14 +21,15 @@ class StandingCheck {
     return root.recording(paths_).keeping_open(kernel_files_);
   }
 
-  /// The last result, if it still stands. If not, a check begins now.
-  [[nodiscard]] std::optional<NodeView> confirm(std::int64_t assignment_version);
+  /// Whether the last result still stands.
+  [[nodiscard]] bool confirm(std::int64_t assignment_version);
+  /// The start of a whole check.
+  void begin(std::int64_t assignment_version);
   /// The end of that check, unless it changed something.
   void keep(const NodeView& view, kubelet::PreflightFacts facts);
 
  private:
   struct Kept {
-    NodeView view;
     kubelet::PreflightFacts facts;
     posix::FileStamps stamps;
     int confirmations = 0;

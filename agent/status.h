@@ -21,12 +21,24 @@ struct Samples {
 /// A NodeReport's status.daemons.
 [[nodiscard]] Json build_daemons(const Samples& samples, const DaemonHistory::Figures& daemons);
 
-/// A NodeReport's status, less its time, and of `daemons` only what can be news.
-[[nodiscard]] Json build_status(const NodeView& view, const Samples& samples, const Resources& peak,
-                                const std::map<std::string, kubelet::BoundPod>& pods);
+/// The part of a NodeReport's status that no sample changes.
+[[nodiscard]] Json build_state(const NodeView& view, const std::map<std::string, kubelet::BoundPod>& pods,
+                               const ProtectionStatus& protection);
 
-/// A NodeReport's status.protection; null while there is nothing to say.
-[[nodiscard]] Json build_protection(const ProtectionStatus& protection);
+/// A NodeReport's status.workloads.
+[[nodiscard]] Json build_workloads(const std::vector<ContainerSample>& containers);
+
+/// Whether the status that was written says what `state` does.
+[[nodiscard]] bool has_same_state(const Json& written, const Json& state);
+
+/// The figures that can be news. What the daemons use from one moment to the next is for Prometheus.
+struct UsageFigures {
+  Resources peak;  ///< of the daemons
+  bool is_under_pressure = false;
+  Json workloads = Json::array();
+};
+
+[[nodiscard]] UsageFigures read_usage(const Json& status);
 
 enum class News {
   None,
@@ -34,6 +46,6 @@ enum class News {
   State,  ///< anything else, which the reporter may be waiting for
 };
 
-[[nodiscard]] News compare_status(const Json& written, const Json& now);
+[[nodiscard]] News compare_usage(const UsageFigures& written, const UsageFigures& now);
 
 }  // namespace tare::agent

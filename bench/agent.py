@@ -50,16 +50,13 @@ class Contest:
         eventually(lambda: not self.lab.get("pods")["items"], 300, pause=2)
         eventually(lambda: "tare_container" not in self.lab.metrics().text)
 
-
-def run_grow(lab: Lab, *arguments: object) -> None:
-    pod = objects.pod("mapper", "lab", MEASURED)
-    pod["spec"]["containers"][0] |= {
-        "image": "localhost/grow:lab",
-        "command": ["grow", *map(str, arguments)],
-    }
-    lab.kubectl("delete", "pods", "--all", "--grace-period=1")
-    lab.apply(pod)
-    eventually(lambda: "touched" in lab.kubectl("logs", "mapper"), 120, pause=1)
+    def run_grow(self, *arguments: object) -> None:
+        """As the only pod."""
+        pod = objects.pod("mapper", "lab", MEASURED)
+        pod["spec"]["containers"][0] |= {"image": "localhost/grow:lab", "command": ["grow", *map(str, arguments)]}
+        self.remove_pods()
+        self.lab.apply(pod)
+        eventually(lambda: "touched" in self.lab.kubectl("logs", "mapper"), 120, pause=1)
 
 
 def measure(_: Path) -> Iterator[Figure]:
@@ -72,20 +69,20 @@ def measure(_: Path) -> Iterator[Figure]:
         lab.wait("reservationpolicy/workers")
         contest = Contest(lab)
 
-        run_grow(lab, "anon", 64, 64, 0)
+        contest.run_grow("anon", 64, 64, 0)
         small, node, _unused = contest.milliseconds_a_round(1)
         memory, node_memory, _unused = contest.resident()
         yield Figure("resident memory", memory, "MiB", node_memory * 0.6, f"(0.6 x node_exporter, {node_memory:.1f})")
         yield Figure("CPU a round, 1 pod", small, "ms", node / 10, f"(node_exporter / 10, {node:.1f})")
 
-        run_grow(lab, "anon", 8192, 8192, 0)
+        contest.run_grow("anon", 8192, 8192, 0)
         large, _unused, process = contest.milliseconds_a_round(1)
         yield Figure(
             "CPU a round, 8 GiB resident", large, "ms", process / 50, f"(process-exporter / 50, {process:.1f})"
         )
         yield Figure("CPU a round, 8 GiB resident", large, "ms", 2 * small, "(2 x the cost at 64 MiB)")
 
-        run_grow(lab, "many", "/", 64, 60_000)
+        contest.run_grow("many", "/", 64, 60_000)
         contest.addresses[1:] = []  # process-exporter would take minutes
         hostile = contest.milliseconds_a_round(1, 120)[0]
         yield Figure("CPU, 64 processes with 60,000 mapped files each", hostile / 10, "%", 1, "(of a core)")

@@ -1,16 +1,15 @@
 #include "telemetry/server.h"
 
+#include <fmt/format.h>
 #include <netinet/tcp.h>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <boost/beast/http/write.hpp>
 #include <charconv>
 #include <list>
 #include <thread>
@@ -21,8 +20,13 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
+using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
-using Response = http::response<http::string_body>;
+
+struct Response {
+  std::string header;
+  std::string body;
+};
 
 constexpr std::size_t kMaxClients = 64;
 constexpr std::size_t kMaxUnsentBytes = std::size_t{4} << 20;
@@ -47,21 +51,18 @@ tcp::endpoint parse_address(const std::string& address) {
 }
 
 Response response(http::status status, std::string body, bool with_body) {
-  Response message(status, 11);
-  message.set(http::field::content_type, "text/plain; version=0.0.4; charset=utf-8");
-  message.keep_alive(false);
-  message.content_length(body.size());
-  if (with_body) message.body() = std::move(body);
-  return message;
+  std::string header = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\n"
+      "Content-Length: {}\r\n\r\n",
+      static_cast<int>(status), std::string_view(http::obsolete_reason(status)), body.size());
+  return {std::move(header), with_body ? std::move(body) : ""};
 }
 
 struct Client {
-  explicit Client(tcp::socket accepted) : socket(std::move(accepted)), timer(socket.get_executor(), kPatience) {
-    parser.header_limit(kMaxHeaderBytes);
-  }
+  explicit Client(tcp::socket accepted) : socket(std::move(accepted)) { parser.header_limit(kMaxHeaderBytes); }
 
   tcp::socket socket;
-  asio::steady_timer timer;
+  Clock::time_point deadline = Clock::now() + kPatience;
   boost::beast::flat_buffer buffer{kMaxHeaderBytes};
   http::request_parser<http::empty_body> parser;
   Response answer;
@@ -90,7 +91,7 @@ class Server::State {
     if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
     if (error) throw std::runtime_error("cannot listen on " + address + ": " + error.message());
     accept();
-    thread_ = std::thread([this] { io_.run(); });
+    thread_ = std::thread([this] { run(); });
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -100,6 +101,17 @@ class Server::State {
   }
 
  private:
+  // Clients are in the order of their deadlines, so none needs a timer.
+  void run() {
+    while (!io_.stopped()) {
+      if (clients_.empty()) {
+        io_.run_one();
+      } else if (io_.run_one_until(clients_.front()->deadline) == 0) {
+        drop(std::shared_ptr(clients_.front()));
+      }
+    }
+  }
+
   void accept() {
     acceptor_.async_accept([this](const ErrorCode& error, tcp::socket socket) {
       if (!error) serve(std::make_shared<Client>(std::move(socket)));
@@ -111,21 +123,20 @@ class Server::State {
   void serve(const std::shared_ptr<Client>& client) {
     if (clients_.size() == kMaxClients) drop(std::shared_ptr(clients_.front()));
     clients_.push_back(client);
-    client->timer.async_wait([this, client](const ErrorCode&) { drop(client); });
-    http::async_read(client->socket, client->buffer, client->parser,
-                     [this, client](const ErrorCode& error, std::size_t) {
-                       if (error) return drop(client);
-                       client->answer = answer(client->parser.get());
-                       while (unsent_bytes() > kMaxUnsentBytes + client->answer.body().size())
-                         drop(std::shared_ptr(clients_.front()));
-                       http::async_write(client->socket, client->answer,
-                                         [this, client](const ErrorCode&, std::size_t) { drop(client); });
-                     });
+    http::async_read(
+        client->socket, client->buffer, client->parser, [this, client](const ErrorCode& error, std::size_t) {
+          if (error) return drop(client);
+          client->answer = answer(client->parser.get());
+          while (unsent_bytes() > kMaxUnsentBytes + client->answer.body.size()) drop(std::shared_ptr(clients_.front()));
+          asio::async_write(client->socket,
+                            std::array{asio::buffer(client->answer.header), asio::buffer(client->answer.body)},
+                            [this, client](const ErrorCode&, std::size_t) { drop(client); });
+        });
   }
 
   [[nodiscard]] std::size_t unsent_bytes() const {
     std::size_t total = 0;
-    for (const auto& client : clients_) total += client->answer.body().size();
+    for (const auto& client : clients_) total += client->answer.body.size();
     return total;
   }
 
@@ -133,7 +144,6 @@ class Server::State {
     ErrorCode ignored;
     client->socket.shutdown(tcp::socket::shutdown_send, ignored);  // close alone may discard what is unsent
     client->socket.close(ignored);
-    client->timer.cancel();
     clients_.remove(client);
   }
 

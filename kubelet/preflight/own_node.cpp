@@ -14,6 +14,11 @@ std::optional<Release> parse_release(std::string_view text) {
   return Release{*minor, numbers.size() > 1 ? posix::to_integer(numbers[1]).value_or(0) : 0};
 }
 
+bool has_changed(OwnNode before, const OwnNode& now) {
+  before.resource_version = now.resource_version;
+  return before != now;
+}
+
 OwnNode read_own_node(const Json& object) {
   using document::at;
   const Json& status = at(object, {"status"});

@@ -34,7 +34,12 @@ struct OwnNode : k8s::Node {
   bool has_cordon_annotation = false;
   bool cordon_is_shared = false;  ///< a field manager other than Tare has set spec.unschedulable
   Labels all_labels;              ///< `labels`, in a form that can be listed and changed
+
+  bool operator==(const OwnNode&) const = default;
 };
+
+/// Whether they differ in more than their resourceVersion, which moves at each of the kubelet's heartbeats.
+[[nodiscard]] bool has_changed(OwnNode before, const OwnNode& now);
 
 [[nodiscard]] OwnNode read_own_node(const Json& object);
 

@@ -1,7 +1,9 @@
 """An agent does not read a quiet node's files again, and still notices whatever would stop a new kubelet."""
 
+from itertools import count
+
 from harness import objects
-from harness.api import POLICIES, REPORTS
+from harness.api import NODES, POLICIES, REPORTS
 from harness.hosts import Host
 from harness.idle import wait_for_checks
 from harness.tools import GI, eventually
@@ -24,9 +26,13 @@ def test_a_check_stands_until_something_that_it_read_changes(cluster, api, fleet
     def status():
         return api.get(f"{REPORTS}/a")["status"]
 
+    beats = count()
+
     def comes_to_rest():
+        """Though the Node is written to, as by a kubelet's heartbeat."""
         assert status()["restart"]["safe"], status()["restart"]
         before = agent.metrics().one("tare_node_whole_checks_total")
+        api.patch(f"{NODES}/a", {"metadata": {"annotations": {"example.com/beat": str(next(beats))}}})
         wait_for_checks(agent)
         return agent.metrics().one("tare_node_whole_checks_total") == before
 
@@ -38,6 +44,7 @@ def test_a_check_stands_until_something_that_it_read_changes(cluster, api, fleet
         assert agent.metrics().one("tare_node_whole_checks_total") > before
         assert cause in str(status())
 
+    notices(lambda: api.patch(f"{NODES}/a", {"metadata": {"labels": {"example.com/rack": "7"}}}), "")
     notices(lambda: host.write("/proc/swaps", "Filename Type\n/dev/sdb partition\n"), "swap is on")
     host.write("/proc/swaps", "")
     notices(lambda: host.write("/proc/meminfo", f"MemTotal: {32 * GI // 1024} kB\n"), str(32 * GI))

@@ -413,7 +413,8 @@ TEST(Status, IsNewsOnlyWhenItMatters) {
         yaml("{state: InSync, message: a, daemons: {peak: {memoryBytes: 1000000000}}, workloads: [{pods: 1}]}");
     Json now = written;
     now.merge_patch(yaml(change));
-    return agent::compare_status(written, now);
+    if (!agent::has_same_state(written, now)) return agent::News::State;
+    return agent::compare_usage(agent::read_usage(written), agent::read_usage(now));
   };
   EXPECT_EQ(news("{message: b, daemons: {used: {pids: 900}, peak: {memoryBytes: 1090000000}}}"), agent::News::None);
   EXPECT_EQ(news("daemons: {peak: {memoryBytes: 1200000000}}"), agent::News::Usage);
