@@ -18,6 +18,7 @@ namespace tare::agent {
 /// the daemons' use has moved.
 class ServiceMeter {
  public:
+  /// `root` must not keep its files open, as every service's would be too many.
   explicit ServiceMeter(posix::Root root) : root_(std::move(root)) {}
 
   /// `daemons` is what all of them use now, and `pods` the pods' cgroup.

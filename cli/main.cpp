@@ -15,7 +15,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] extern char relocated_begin asm("__init_array_start");
 [[gnu::visibility("hidden")]] extern char relocated_end asm("_edata");
 void relocate() asm("__real__dl_relocate_static_pie");
-[[gnu::no_stack_protector]] void fault_in_and_relocate() asm("__wrap__dl_relocate_static_pie");
+__attribute__((no_stack_protector)) void fault_in_and_relocate() asm("__wrap__dl_relocate_static_pie");
 
 void fault_in_and_relocate() {
   constexpr std::uintptr_t kPage = 4096;

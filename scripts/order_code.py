@@ -17,6 +17,7 @@ LONGEST = 72
 # What runs before valgrind begins to count, or not under it: the entry, and the set-up of the vDSO.
 UNSEEN = {
     "_start",
+    "__wrap__dl_relocate_static_pie",
     "frame_dummy",
     "_dl_new_object",
     "_dl_setup_hash",

@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from datetime import datetime
+from http import HTTPStatus
 
 import pytest
 
@@ -216,6 +217,28 @@ def test_slow_idle_and_oversized_clients_starve_nobody(agent):
             client.send(b"GET /metr")
         threading.Thread(target=flood, args=(clients[-1],)).start()
         assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
+        unfinished = clients[-21]
+        unfinished.settimeout(60)
+        assert unfinished.recv(1) == b"", "it is dropped once its time is up"
+
+
+@pytest.mark.parametrize(
+    ("method", "target", "status", "text"),
+    [
+        ("GET", "/healthz", 200, b"ok\n"),
+        ("HEAD", "/healthz", 200, b"ok\n"),
+        ("GET", "/nowhere", 404, b"see /metrics\n"),
+        ("DELETE", "/metrics", 405, b"use GET\n"),
+    ],
+)
+def test_an_answer_is_http(agent, method, target, status, text):
+    with socket.create_connection(("127.0.0.1", agent.port)) as client:
+        client.sendall(f"{method} {target} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
+        header, _, rest = client.makefile("rb").read().partition(b"\r\n\r\n")
+    lines = header.decode().split("\r\n")
+    assert lines[0] == f"HTTP/1.1 {status} {HTTPStatus(status).phrase}"
+    assert {"Connection: close", f"Content-Length: {len(text)}"} <= set(lines)
+    assert rest == (b"" if method == "HEAD" else text)
 
 
 @pytest.mark.parametrize("flag", ["--window=1s", "--sample-interval=soon", "--listen=9471", "--host-root=/nowhere"])

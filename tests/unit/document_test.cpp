@@ -1,6 +1,8 @@
 #include "document/encoding.h"
 #include "document/field.h"
 #include "document/stream.h"
+#include "posix/file.h"
+#include "posix/text.h"
 #include "support.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
@@ -59,6 +61,33 @@ TEST(Root, FollowsLinksWithoutLeavingIt) {
   std::filesystem::create_symlink("loop", tree.at("/loop"));
   EXPECT_EQ(tree.root().read("/absolute/climbing"), "inside");
   EXPECT_THAT(complaint([&] { static_cast<void>(tree.root().read("/loop")); }), HasSubstr("cannot follow"));
+}
+
+TEST(Root, ReadsAKernelFileAfreshThoughItKeepsItOpen) {
+  const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
+  const auto before = descriptors();
+  const auto files = std::make_shared<posix::KernelFiles>();
+  const posix::Root root = posix::Root().keeping_open(files);
+  const std::string name = root.read_kernel("/proc/self/comm");
+  posix::write_kernel_file("/proc/self/comm", "renamed");
+  EXPECT_EQ(root.read_kernel("/proc/self/comm"), "renamed\n");
+  posix::write_kernel_file("/proc/self/comm", posix::trim(name));
+  EXPECT_EQ(descriptors(), before + 1);
+  files->close_all();
+  EXPECT_EQ(descriptors(), before);
+}
+
+TEST(Root, SeesACopyOfAKernelFileReplacedAndTellsUnreadableFromAbsent) {
+  const Tree tree;
+  for (const posix::Root& root : {tree.root(), tree.root().keeping_open()}) {
+    tree.put("/proc/swaps", "old");
+    EXPECT_EQ(root.read_kernel("/proc/swaps"), "old");
+    posix::replace_file(tree.at("/proc/swaps"), "new");
+    EXPECT_EQ(root.read_kernel("/proc/swaps"), "new");
+    EXPECT_EQ(root.read_kernel("/proc/absent"), "");
+    EXPECT_THAT(complaint([&] { static_cast<void>(root.read_kernel("/proc")); }), HasSubstr("cannot read"));
+    EXPECT_EQ(root.try_read_kernel("/proc"), "");
+  }
 }
 
 TEST(Scrape, KeepsAFamilyTogetherAndALabelsTextAsText) {
