@@ -217,9 +217,13 @@ def test_slow_idle_and_oversized_clients_starve_nobody(agent):
             client.send(b"GET /metr")
         threading.Thread(target=flood, args=(clients[-1],)).start()
         assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
-        unfinished = clients[-21]
-        unfinished.settimeout(60)
-        assert unfinished.recv(1) == b"", "it is dropped once its time is up"
+
+
+def test_a_client_that_never_ends_its_request_is_dropped(agent):
+    with socket.create_connection(("127.0.0.1", agent.port), timeout=60) as client:
+        client.send(b"GET /metr")
+        assert agent.metrics().one("tare_node_capacity_cpu_cores") == 4
+        assert client.recv(1) == b""
 
 
 @pytest.mark.parametrize(
