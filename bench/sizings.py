@@ -85,7 +85,7 @@ def grant_delay(fleet: Fleet) -> float:
     return statistics.median(delays)
 
 
-def grants_beside_sizings(cluster: Cluster, valds: list[Vald]) -> Iterator[Figure]:
+def grants_beside_sizings(cluster: Cluster, reporter: Daemon, valds: list[Vald]) -> Iterator[Figure]:
     fleet = Fleet(cluster.api)
     fleet.pending(*(node_name(index) for index in range(2 * POOLS)))
     idle = grant_delay(fleet)
@@ -93,6 +93,8 @@ def grants_beside_sizings(cluster: Cluster, valds: list[Vald]) -> Iterator[Figur
     for_each(range(SIZINGS), lambda index: valds[index].edit(podsPerNode=3))
     yield Figure("a grant while all sizings are rewritten", grant_delay(fleet), "s", idle + 0.1, basis)
     wait_until_sized(valds, 6)
+    # Each sizing is planned once more after its own writes, and the next edits would wait behind all of them.
+    eventually(lambda: not any(reporter.metrics().all("tare_reporter_queue_depth")), 600, pause=0.5)
     with slow_webhook(cluster, 10) as seen:
         probe = valds[0].path("statefulsets", "vald-agent") + "?dryRun=All"
         eventually(lambda: cluster.api.patch(probe, {"spec": {"replicas": 9}}) and seen)
@@ -129,7 +131,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         written = {uri.split("?")[0] for _, uri in cluster.reporter_writes()[before:] if "/nodereports" in uri}
         yield Figure("NodeReports written for one more sizing", len(written), "", 2, "(the nodes of its pods)")
 
-        yield from grants_beside_sizings(cluster, valds)
+        yield from grants_beside_sizings(cluster, reporter, valds)
         process = Path(f"/proc/{reporter.child.pid}")
         yield Figure(f"{SIZINGS} sizings: peak memory", peak_of(reporter), "MiB", 24)
         yield Figure(f"{SIZINGS} sizings: threads", len(list((process / "task").iterdir())), "", 16)
