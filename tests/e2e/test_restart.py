@@ -172,7 +172,8 @@ def test_a_full_disk_that_keeps_the_new_file_there_is_not_called_undone(lab, tra
     folder = DROP_IN.rsplit("/", 1)[0]
     lab.sh(f"cp {DROP_IN} /run/old; mount -t tmpfs -o size=16k tmpfs {folder}; cp /run/old {DROP_IN}")
     lab.restart_kubelet()
-    trap(f"cmp /run/old {DROP_IN} && exit; cat /dev/zero >{folder}/filler; exit 1")
+    # It appends: emptying the filler at each start of the kubelet would make room for a moment.
+    trap(f"cmp /run/old {DROP_IN} && exit; cat /dev/zero >>{folder}/filler; exit 1")
     done = lab.tare("apply", "--kube-reserved=memory=100Mi", SHORT, status=1)
     assert "the new files are still there" in done.stderr and "undone" not in done.stderr
     assert "stays cordoned" in done.stderr and lab.is_cordoned()
