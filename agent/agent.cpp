@@ -11,6 +11,8 @@
 
 #include "agent/exposition.h"
 #include "agent/node_reconciler.h"
+#include "agent/protection_loop.h"
+#include "agent/status_schedule.h"
 #include "api/resource.h"
 #include "k8s/client/backoff.h"
 #include "k8s/client/watcher.h"
@@ -29,6 +31,7 @@ constexpr Seconds kLeastPatience{20};
 constexpr std::chrono::seconds kBusyCheckInterval{1};
 // A change of usage alone is reported no more often than this.
 constexpr int kSamplesBetweenUsageReports = 4;
+constexpr std::chrono::minutes kHeartbeat{9};
 // With these missed, and a grace after them, the agent is no longer ready, and later no longer alive.
 constexpr int kMostMissedSamples = 4;
 constexpr std::chrono::seconds kReadinessGrace{5};
@@ -41,6 +44,10 @@ Span read_span(const char* flag, const Json& text) {
   return span;
 }
 
+Seconds patience_for(Span sample_interval) {
+  return std::max(std::chrono::ceil<Seconds>(kSamplesOfPatience * sample_interval), kLeastPatience);
+}
+
 std::set<std::string_view> workloads_in(const Samples& samples) {
   std::set<std::string_view> names;
   for (const ContainerSample& each : samples.containers)
@@ -48,8 +55,8 @@ std::set<std::string_view> workloads_in(const Samples& samples) {
   return names;
 }
 
-/// Four loops share one lock: sampling, protecting the daemons, reconciling the node, and serving. The first and the
-/// last never wait for the API server.
+/// What four loops share, under one lock: sampling, protecting the daemons, reconciling the node, and serving. The
+/// first and the last never wait for the API server.
 class Agent {
  public:
   Agent(const Options& options, const std::stop_token& stop)
@@ -59,6 +66,8 @@ class Agent {
         sample_interval_(read_span("--sample-interval", options.sample_interval)),
         window_(read_span("--window", options.window)),
         check_interval_(read_span("--check-interval", options.check_interval)),
+        schedule_{.with_new_usage = kSamplesBetweenUsageReports * sample_interval_,
+                  .with_no_news = k8s::jittered(kHeartbeat) - check_interval_},
         client_(k8s::find_config(options.kubeconfig), {.stop = stop, .timeout = std::chrono::seconds(5)}),
         reconciler_({options.node_name,
                      root_,
@@ -68,7 +77,8 @@ class Agent {
                      options.observe_only,
                      stop,
                      [this] { return latest_assignment(); }},
-                    client_, [this](const NodeView& view) { announce(view); }) {
+                    client_, [this](const NodeView& view) { announce(view); }),
+        protection_loop_(root_, patience_for(sample_interval_), options.observe_only) {
     if (!k8s::is_object_name(options.node_name)) throw std::invalid_argument("--node-name is not the name of a node");
     if (window_ < 16 * sample_interval_)
       throw std::invalid_argument("--window must be at least 16 times --sample-interval");
@@ -78,7 +88,9 @@ class Agent {
     const telemetry::Server server(options_.listen, {[this] { return metrics(); }, [this] { return is_sampling(); },
                                                      [this] { return is_ready(); }});
     const std::jthread sampler([this](const std::stop_token& stop) { sample_until(stop); });
-    const std::jthread protector([this](const std::stop_token& stop) { protect_until(stop); });
+    const std::jthread protector([this](const std::stop_token& stop) {
+      protection_loop_.run(stop, client_, [this](const ProtectionStatus& status) { on_protection(status); });
+    });
     const k8s::Watcher report(
         client_, k8s::with_query(api::kReportsPath, "fieldSelector", "metadata.name=" + options_.node_name),
         {[this](const std::string&, const Json* object) { on_report(object); }, [] {}, telemetry::log_warning});
@@ -97,6 +109,11 @@ class Agent {
   }
 
  private:
+  void request_reconcile() {
+    must_reconcile_ = true;
+    wake_.notify_one();
+  }
+
   void on_report(const Json* object) {
     const std::lock_guard lock(mutex_);
     const Json& report = object != nullptr ? *object : Json();
@@ -113,16 +130,8 @@ class Agent {
     if (assignment_digest_ == digest) return;
     assignment_digest_ = digest;
     ++assignment_version_;
-    note_written(document::at(report, {"status"}));
-    must_reconcile_ = true;
-    wake_.notify_one();
-  }
-
-  // The history is never compared, and would be most of it.
-  void note_written(Json status) {
-    if (document::at(status, {"daemons"}).is_object()) status["daemons"].erase("history");
-    written_ = std::move(status);
-    written_usage_ = read_usage(written_);
+    written_ = WrittenStatus(document::at(report, {"status"}));
+    request_reconcile();
   }
 
   void on_pod(const std::string& key, const Json* object) {
@@ -141,17 +150,22 @@ class Agent {
     const auto before =
         std::exchange(node_, object != nullptr ? std::optional(kubelet::read_own_node(*object)) : std::nullopt);
     if (!before || !node_ || kubelet::has_changed(*before, *node_)) ++assignment_version_;
-    if (before) return;
-    must_reconcile_ = true;
-    wake_.notify_one();
+    if (!before) request_reconcile();
   }
 
   void on_pods_listed() {
     const std::lock_guard lock(mutex_);
     ++assignment_version_;
     pods_listed_ = true;
-    must_reconcile_ = true;
-    wake_.notify_one();
+    request_reconcile();
+  }
+
+  void on_protection(const ProtectionStatus& status) {
+    const std::lock_guard lock(mutex_);
+    if (protection_ == status) return;
+    protection_ = status;
+    state_is_written_ = false;
+    request_reconcile();
   }
 
   void sample_until(const std::stop_token& stop) {
@@ -169,14 +183,11 @@ class Agent {
         lock.lock();
         // The reporter may be holding a change until a workload is measured.
         const bool begins_history = record(fresh);
-        if (begins_history || workloads_in(fresh) != workloads_in(samples_)) {
-          must_reconcile_ = true;
-          wake_.notify_one();
-        }
+        if (begins_history || workloads_in(fresh) != workloads_in(samples_)) request_reconcile();
         if (fresh.node.details.services != samples_.node.details.services) lasting_metrics_.clear();
         samples_ = std::move(fresh);
         sampled_at_ = Clock::now();
-        wake_protector_if_needed();
+        protect_if_needed();
       } catch (const std::exception& error) {
         telemetry::log_warning(fmt::format("cannot sample: {}", error.what()));
       }
@@ -184,13 +195,13 @@ class Agent {
   }
 
   // Not at every sample, because waking a thread is a good part of what a sample costs.
-  void wake_protector_if_needed() {
+  void protect_if_needed() {
     const Resources& used = samples_.node.used;
     if (!node_ || !view_.current || view_.report.node_uid.empty() || !used[Resource::Memory]) return;
     const auto& policy = assignment_.spec.policy;
     const Bytes reserved = view_.current->kube.memory() + view_.current->system.memory();
     const bool is_over = policy && is_overuse(used.memory(), reserved);
-    if (protector_is_at_rest_ && !is_over && !node_->has_taint(k8s::kProtectionTaint)) return;
+    if (protection_loop_.is_at_rest() && !is_over && !node_->has_taint(k8s::kProtectionTaint)) return;
     const bool is_in_sync = view_.state.state == rollout::State::InSync;
     const Permissions permissions{
         .agent_only_observes = options_.observe_only,
@@ -198,32 +209,8 @@ class Agent {
         .node_is_held = node_->held,
         .node_has_taken_policy = policy && (view_.applied_policy == policy->name || is_in_sync)};
     const k8s::Node& node = *node_;
-    to_protect_ = {node,     policy.has_value(), why_not_enforced(permissions),
-                   reserved, used.memory(),      samples_.node.details};
-    wake_protector_.notify_one();
-  }
-
-  void protect_until(const std::stop_token& stop) {
-    Protector protector(root_,
-                        std::max(std::chrono::ceil<Seconds>(kSamplesOfPatience * sample_interval_), kLeastPatience),
-                        options_.observe_only);
-    std::unique_lock lock(mutex_);
-    while (wake_protector_.wait(lock, stop, [this] { return to_protect_.has_value(); }) && !stop.stop_requested()) {
-      const Protector::Input facts = std::exchange(to_protect_, std::nullopt).value();
-      protector_is_at_rest_ = false;
-      lock.unlock();
-      protector.step(facts, client_);
-      lock.lock();
-      protector_is_at_rest_ = protector.is_at_rest();
-      if (protection_ == protector.status()) continue;
-      protection_ = protector.status();
-      state_is_written_ = false;
-      must_reconcile_ = true;
-      wake_.notify_one();
-    }
-    lock.unlock();
-    k8s::Client unstopped(client_.config(), {.timeout = std::chrono::seconds(2)});
-    protector.release(unstopped);
+    protection_loop_.offer(
+        {node, policy.has_value(), why_not_enforced(permissions), reserved, used.memory(), samples_.node.details});
   }
 
   // True for the first sample that is recorded.
@@ -320,24 +307,29 @@ class Agent {
     return {advice::Amounts(view_.current ? view_.current->capacity : Resources()), node_ ? node_->max_pods : 0};
   }
 
+  [[nodiscard]] UsageFigures latest_usage(const DaemonHistory& history) const {
+    // An agent that has just started must not report that the pods have gone.
+    return {history.peak(), samples_.node.details.is_under_pressure(),
+            samples_.knows_what_to_measure ? build_workloads(samples_.containers) : written_.usage().workloads};
+  }
+
+  [[nodiscard]] News news_in(const UsageFigures& usage) const {
+    // `tare recommend` should not have to wait for the first history.
+    const bool has_first_history = has_recorded_ && daemons_.history.empty();
+    return has_first_history ? News::State : written_.compare(usage);
+  }
+
   // Writes the status if it has news, or is getting old. False if that failed.
   bool publish() {
     std::unique_lock lock(mutex_);
     if (view_.report.node_uid.empty() || !pods_listed_ || !history_) return true;
-    if (!state_is_written_) state_is_written_ = has_same_state(written_, build_state(view_, pods_, protection_));
-    // An agent that has just started must not report that the pods have gone.
-    const UsageFigures usage{
-        history_->peak(), samples_.node.details.is_under_pressure(),
-        samples_.knows_what_to_measure ? build_workloads(samples_.containers) : written_usage_.workloads};
-    // `tare recommend` should not have to wait for the first history.
-    const bool has_first_history = has_recorded_ && daemons_.history.empty();
-    const News news = has_first_history || !state_is_written_ ? News::State : compare_usage(written_usage_, usage);
+    const UsageFigures usage = latest_usage(*history_);
     const Time now = k8s::now();
-    const auto age = now - progress_.reported;
-    const bool is_usage_due = news == News::Usage && age >= kSamplesBetweenUsageReports * sample_interval_;
-    const bool is_heartbeat_due = age + check_interval_ >= heartbeat_;
-    if (news != News::State && !is_usage_due && !is_heartbeat_due) return true;
+    const bool is_due = schedule_.is_due(news_in(usage), now - progress_.reported);
+    if (state_is_written_ && !is_due) return true;
     Json status = build_state(view_, pods_, protection_);
+    state_is_written_ = written_.has_state(status);
+    if (state_is_written_ && !is_due) return true;
     status["workloads"] = usage.workloads;
     DaemonHistory::Figures daemons = history_->figures(shape(), now);
     status["daemons"] = build_daemons(samples_, daemons);
@@ -352,7 +344,7 @@ class Agent {
       return false;
     }
     lock.lock();
-    note_written(std::move(status));
+    written_ = WrittenStatus(status);
     daemons_ = std::move(daemons);
     progress_.reported = now;
     return true;
@@ -361,7 +353,7 @@ class Agent {
   // What was recorded since the last write, for the next agent.
   void save_history() {
     std::unique_lock lock(mutex_);
-    if (!has_recorded_ || !history_ || !written_.contains("daemons")) return;
+    if (!has_recorded_ || !history_ || !written_.has_daemons()) return;
     const Json daemons = build_daemons(samples_, history_->figures(shape(), k8s::now()));
     const Json patch{{{"op", "test"}, {"path", "/status/nodeUID"}, {"value", assignment_.spec.node_uid}},
                      {{"op", "add"}, {"path", "/status/daemons"}, {"value", daemons}}};
@@ -402,15 +394,13 @@ class Agent {
   Span sample_interval_;
   Span window_;
   Span check_interval_;
-  Span heartbeat_ = k8s::jittered(std::chrono::minutes(9));
+  StatusSchedule schedule_;
   k8s::Client client_;
   NodeReconciler reconciler_;
+  ProtectionLoop protection_loop_;
 
   std::mutex mutex_;
   std::condition_variable_any wake_;
-  std::condition_variable_any wake_protector_;
-  std::optional<Protector::Input> to_protect_;
-  bool protector_is_at_rest_ = false;
   bool must_reconcile_ = false;
   Assignment assignment_;
   std::string assignment_digest_;
@@ -428,8 +418,7 @@ class Agent {
   Moment sampled_at_ = started_;
   NodeView view_;
   std::string lasting_metrics_;  ///< empty from a change until the next scrape
-  Json written_;
-  UsageFigures written_usage_;
+  WrittenStatus written_;
   bool state_is_written_ = false;  ///< known to be, since the view or the protection last changed
   Progress progress_;
 };

@@ -21,7 +21,7 @@ std::vector<ContainerSample> ContainerMeter::sample(std::vector<Subject> subject
       tracked_.emplace(id, track(folders->at(id)));
     }
     Tracked& tracked = tracked_.at(id);
-    const std::string stat = tracked.files.read(tracked.folder + "/memory.stat");
+    const std::string stat = tracked.files.try_read(tracked.folder + "/memory.stat");
     auto memory = host::parse_memory_stat(stat);
     if (memory && memory->shmem > Bytes{})
       memory = host::parse_memory_stat(stat, host::read_mapped_shmem(root_, host::read_processes(tracked.folder)));

@@ -10,32 +10,6 @@
 namespace tare::agent {
 namespace {
 
-// Below these a change is noise, whatever share of the figure it is.
-double noise_floor(std::string_view key) {
-  if (key == "growthBytesPerSecond") return 1024;
-  if (key.ends_with("Bytes")) return 16 * kMi;
-  return key == "pods" ? 0 : 50;
-}
-
-bool has_moved(const Json& from, const Json& to, std::string_view key) {
-  if (from.is_number() && to.is_number()) {
-    return std::abs(to.get<double>() - from.get<double>()) > std::max(from.get<double>() / 10, noise_floor(key));
-  }
-  if (!from.is_structured() || from.type() != to.type() || from.size() != to.size()) return from != to;
-  for (auto a = from.begin(), b = to.begin(); a != from.end(); ++a, ++b) {
-    if (has_moved(*a, *b, from.is_object() ? a.key() : "")) return true;
-  }
-  return false;
-}
-
-// A forecast's interval and horizon go with the next write.
-Json without_intervals(Json workloads) {
-  for (Json& each : workloads) {
-    for (const char* key : {"slowestBytesPerSecond", "fastestBytesPerSecond", "horizonSeconds"}) each.erase(key);
-  }
-  return workloads;
-}
-
 // A static pod counts too: like a DaemonSet's, it is there whatever else runs.
 Resources daemon_set_requests(const std::map<std::string, kubelet::BoundPod>& pods) {
   Resources sum;
@@ -53,18 +27,6 @@ Json build_protection(const ProtectionStatus& protection) {
                {"withheldBytes", protection.withheld.value}};
   if (!protection.message.empty()) written["message"] = protection.message.substr(0, 1024);
   return written;
-}
-
-// A message may quote a measured figure, and what it means is in the reason.
-Json gist_of(const Json& status) {
-  Json kept;
-  for (const auto& [key, value] : status.items()) {
-    const bool is_usage = key == "daemons" || key == "workloads" || key == "reportedAt";
-    if (!is_usage && (key != "message" || document::at(status, {"state"}) == "Applying")) kept[key] = value;
-  }
-  if (!kept.contains("restart")) return kept;
-  for (Json& finding : kept["restart"]["findings"]) finding = Json(document::at(finding, {"reason"}));
-  return kept;
 }
 
 }  // namespace
@@ -123,23 +85,6 @@ Json build_workloads(const std::vector<ContainerSample>& containers) {
     list.push_back(api::write_workload(name, static_cast<std::int64_t>(sum.pods.size()), use));
   }
   return list;
-}
-
-bool has_same_state(const Json& written, const Json& state) { return gist_of(written) == gist_of(state); }
-
-UsageFigures read_usage(const Json& status) {
-  const Json& daemons = document::at(status, {"daemons"});
-  return {api::read_resources(document::at(daemons, {"peak"})), api::read_daemon_details(daemons).is_under_pressure(),
-          document::items_at(status, {"workloads"})};
-}
-
-News compare_usage(const UsageFigures& written, const UsageFigures& now) {
-  if (written.workloads.size() != now.workloads.size()) return News::State;
-  const bool peak_has_moved =
-      written.peak != now.peak && has_moved(api::write_resources(written.peak), api::write_resources(now.peak), "");
-  const bool is_news = peak_has_moved || written.is_under_pressure != now.is_under_pressure ||
-                       has_moved(without_intervals(written.workloads), without_intervals(now.workloads), "");
-  return is_news ? News::Usage : News::None;
 }
 
 }  // namespace tare::agent

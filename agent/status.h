@@ -28,24 +28,4 @@ struct Samples {
 /// A NodeReport's status.workloads.
 [[nodiscard]] Json build_workloads(const std::vector<ContainerSample>& containers);
 
-/// Whether the status that was written says what `state` does.
-[[nodiscard]] bool has_same_state(const Json& written, const Json& state);
-
-/// The figures that can be news. What the daemons use from one moment to the next is for Prometheus.
-struct UsageFigures {
-  Resources peak;  ///< of the daemons
-  bool is_under_pressure = false;
-  Json workloads = Json::array();
-};
-
-[[nodiscard]] UsageFigures read_usage(const Json& status);
-
-enum class News {
-  None,
-  Usage,  ///< a measured figure has moved by more than a tenth
-  State,  ///< anything else, which the reporter may be waiting for
-};
-
-[[nodiscard]] News compare_usage(const UsageFigures& written, const UsageFigures& now);
-
 }  // namespace tare::agent

@@ -12,6 +12,7 @@ from harness import objects
 from harness.api import NODES, POLICIES, REPORTS, Api
 from harness.cluster import Cluster
 from harness.fleet import Fleet
+from harness.idle import wait_until_idle
 from harness.process import Daemon
 from harness.tools import eventually
 from harness.vald import Vald
@@ -94,7 +95,7 @@ def grants_beside_sizings(cluster: Cluster, reporter: Daemon, valds: list[Vald])
     yield Figure("a grant while all sizings are rewritten", grant_delay(fleet), "s", idle + 0.1, basis)
     wait_until_sized(valds, 6)
     # Each sizing is planned once more after its own writes, and the next edits would wait behind all of them.
-    eventually(lambda: not any(reporter.metrics().all("tare_reporter_queue_depth")), 600, pause=0.5)
+    wait_until_idle(reporter, cluster.api, seconds=600, pause=0.5)
     with slow_webhook(cluster, 10) as seen:
         probe = valds[0].path("statefulsets", "vald-agent") + "?dryRun=All"
         eventually(lambda: cluster.api.patch(probe, {"spec": {"replicas": 9}}) and seen)

@@ -180,19 +180,19 @@ std::vector<std::string> Cgroups::services(std::string_view pods) const {
 Cgroups::UsageFiles& Cgroups::usage_files(std::string_view path) const {
   if (const auto known = usage_files_.find(path); known != usage_files_.end()) return known->second;
   UsageFiles files{location("memory", path) + "/memory.stat", location("cpuacct", path) + "/cpuacct.usage",
-                   location("unified", path) + "/cpu.stat", location("pids", path) + "/pids.current", v2_};
+                   location("unified", path) + "/cpu.stat", location("pids", path) + "/pids.current"};
   return usage_files_.emplace(path, std::move(files)).first->second;
 }
 
 // On v1, systemd gives a service no cpuacct cgroup unless asked, but its hybrid tree counts CPU as v2 does. The two
 // counters differ, so the second is kept to for as long as it serves.
 std::optional<std::chrono::microseconds> Cgroups::cpu_time(UsageFiles& files) const {
-  if (!files.lacks_cpuacct) {
+  if (!v2_ && !files.lacks_cpuacct) {
     const auto nanoseconds = posix::to_integer(root_.try_read_kernel(files.cpuacct_usage));
     if (nanoseconds) return std::chrono::microseconds(*nanoseconds / 1000);
   }
   const auto microseconds = parse_keyed(root_.try_read_kernel(files.cpu_stat), "usage_usec");
-  files.lacks_cpuacct = v2_ || microseconds.has_value();
+  files.lacks_cpuacct = microseconds.has_value();
   return microseconds ? std::optional(std::chrono::microseconds(*microseconds)) : std::nullopt;
 }
 

@@ -42,6 +42,8 @@ class Cgroups {
   [[nodiscard]] bool has_v1(std::string_view controller) const;
   /// Where a cgroup's files of one controller are, as the machine sees it.
   [[nodiscard]] std::string location(std::string_view controller, std::string_view path) const;
+  /// One of those files. Empty after any failure.
+  [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
   /// The controllers that the top of the tree has, of those that a kubelet uses, and that `path` lacks.
   [[nodiscard]] std::vector<std::string> missing_controllers(std::string_view path) const;
 
@@ -75,7 +77,6 @@ class Cgroups {
   };
 
   [[nodiscard]] std::string folder(std::string_view controller, std::string_view path) const;
-  [[nodiscard]] std::string read(std::string_view controller, std::string_view path, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> pods_below(std::string_view cgroup_root) const;
   [[nodiscard]] UsageFiles& usage_files(std::string_view path) const;
   [[nodiscard]] std::optional<std::chrono::microseconds> cpu_time(UsageFiles& files) const;

@@ -42,13 +42,10 @@ reservation::Watermarks read_watermarks(const posix::Root& root) {
 }  // namespace
 
 Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root, const Cgroups& cgroups) {
-  const auto file = [&](std::string_view cgroup, std::string_view name) {
-    return fmt::format("{}/{}", cgroups.location("memory", cgroup), name);
-  };
   const auto charged = [&](std::string_view cgroup) -> KernelCharge {
-    if (cgroups.is_v2()) return parse_kernel_charge(root.try_read_kernel(file(cgroup, "memory.stat")));
+    if (cgroups.is_v2()) return parse_kernel_charge(cgroups.read("memory", cgroup, "memory.stat"));
     // Version 1 has only the sum, with the slabs that can be reclaimed.
-    return {{posix::to_integer(root.try_read_kernel(file(cgroup, "memory.kmem.usage_in_bytes"))).value_or(0)}};
+    return {{posix::to_integer(cgroups.read("memory", cgroup, "memory.kmem.usage_in_bytes")).value_or(0)}};
   };
   const std::string meminfo = root.try_read_kernel("/proc/meminfo");
   const Bytes machine = sum_of_keys(meminfo, {"KernelStack", "PageTables", "Percpu", "SUnreclaim"}, kKi);
@@ -57,8 +54,9 @@ Bytes read_kernel_memory_outside(std::string_view pods, const posix::Root& root,
   const Bytes of_daemons = std::clamp(of_all.in_meminfo - of_pods.in_meminfo, Bytes{}, machine);
   const Bytes buffers = std::max(of_all.buffers - of_pods.buffers, Bytes{});
   // Much is charged to no cgroup. A node in a container, as kind's is, shares that with the rest of the machine.
-  const auto top_has = [&](std::string_view name) { return posix::exists(root.kernel_path(file("", name))); };
-  const bool is_in_container = cgroups.is_v2() ? top_has("memory.current") : !top_has("release_agent");
+  const std::string top = root.kernel_path(cgroups.location("memory", ""));
+  const bool is_in_container =
+      cgroups.is_v2() ? posix::exists(top + "memory.current") : !posix::exists(top + "release_agent");
   if (is_in_container) return buffers + of_daemons;
   const Bytes free_reserve = reservation::free_reserve(sum_of_keys(meminfo, {"MemTotal"}, kKi), read_watermarks(root));
   return buffers + std::max(of_daemons, machine - of_pods.in_meminfo) + free_reserve;

@@ -19,9 +19,6 @@
 namespace tare::posix {
 namespace {
 
-// ESRCH and ENODEV come from a process or a cgroup that went away under an open file.
-bool means_absent(int error) { return error == ENOENT || error == ENOTDIR || error == ESRCH || error == ENODEV; }
-
 // The kubelet and systemd read *.conf only, so they never see a half-written file.
 std::string staging_path(const std::string& path) { return path + ".tare-new"; }
 
@@ -85,6 +82,9 @@ void unlink_if_present(const std::string& path) {
 }
 
 }  // namespace
+
+// ESRCH and ENODEV come from a process or a cgroup that went away under an open file.
+bool means_absent(int error) { return error == ENOENT || error == ENOTDIR || error == ESRCH || error == ENODEV; }
 
 void fail(std::string_view action, std::string_view path) {
   const int error = errno;

@@ -15,6 +15,9 @@ namespace tare::posix {
 
 inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 
+/// Whether that `errno` says that a file is not there.
+[[nodiscard]] bool means_absent(int error);
+
 /// Throws std::system_error for `errno`.
 [[noreturn]] void fail(std::string_view action, std::string_view path);
 

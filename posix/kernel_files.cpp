@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+
+#include "posix/file.h"
 
 namespace tare::posix {
 namespace {
@@ -20,7 +23,7 @@ bool is_the_kernels(const Descriptor& file) {
 
 }  // namespace
 
-std::string KernelFiles::read(const std::string& path) {
+std::string KernelFiles::read(const std::string& path, std::error_code& error) {
   std::array<char, 16384> buffer;
   if (const auto kept = open_.find(path); kept != open_.end()) {
     const auto size = ::pread(kept->second.get(), buffer.data(), buffer.size(), 0);
@@ -28,10 +31,16 @@ std::string KernelFiles::read(const std::string& path) {
     open_.erase(kept);  // its cgroup was removed, and may have been made again
   }
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto size = file ? ::pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
+  const auto size = file ? ::pread(file.get(), buffer.data(), buffer.size(), 0) : -1;
+  if (size < 0 && !means_absent(errno)) error.assign(errno, std::generic_category());
   if (size <= 0) return "";
   if (is_the_kernels(file)) open_.emplace(path, std::move(file));
   return {buffer.data(), static_cast<std::size_t>(size)};
+}
+
+std::string KernelFiles::try_read(const std::string& path) {
+  std::error_code ignored;
+  return read(path, ignored);
 }
 
 }  // namespace tare::posix

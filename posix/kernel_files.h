@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <system_error>
 
 #include "posix/descriptor.h"
 
@@ -10,8 +11,10 @@ namespace tare::posix {
 /// Reads a fixed set of small kernel files again and again. Opening one costs more than reading it, so they stay open.
 class KernelFiles {
  public:
-  /// Empty if it has gone, or if the kernel has the file but not the feature.
-  [[nodiscard]] std::string read(const std::string& path);
+  /// Empty if it is absent. Any other failure sets `error`, as where the kernel has the file but not the feature.
+  [[nodiscard]] std::string read(const std::string& path, std::error_code& error);
+  /// Empty after any failure.
+  [[nodiscard]] std::string try_read(const std::string& path);
   void close_all() { open_.clear(); }
 
  private:

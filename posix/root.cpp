@@ -84,12 +84,15 @@ std::string Root::follow(std::string_view path) const {
 
 std::string Root::read_kernel(std::string_view path) const {
   const std::string file = kernel_path(path);
-  if (std::string text = kept_open_ ? kept_open_->read(file) : ""; !text.empty()) return text;
-  return read_file(file).value_or("");
+  if (!kept_open_) return read_file(file).value_or("");
+  std::error_code error;
+  std::string text = kept_open_->read(file, error);
+  if (error) throw std::system_error(error, "cannot read " + file);
+  return text;
 }
 
 std::string Root::try_read_kernel(std::string_view path) const {
-  return kept_open_ ? kept_open_->read(kernel_path(path)) : try_read_file(kernel_path(path));
+  return kept_open_ ? kept_open_->try_read(kernel_path(path)) : try_read_file(kernel_path(path));
 }
 
 std::string Root::to_read(std::string_view path) const {

@@ -7,8 +7,6 @@
 namespace tare::telemetry {
 
 Scrape::Scrape(const Labels& common) {
-  constexpr std::size_t kUsualFamilies = 32;
-  families_.reserve(kUsualFamilies);
   for (const auto& [name, value] : common) common_.push_back({std::string(name), value});
 }
 

@@ -1,15 +1,15 @@
 #include "telemetry/server.h"
 
-#include <fmt/format.h>
 #include <netinet/tcp.h>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
 #include <charconv>
 #include <list>
 #include <thread>
@@ -22,11 +22,7 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
-
-struct Response {
-  std::string header;
-  std::string body;
-};
+using Response = http::response<http::string_body>;
 
 constexpr std::size_t kMaxClients = 64;
 constexpr std::size_t kMaxUnsentBytes = std::size_t{4} << 20;
@@ -51,11 +47,12 @@ tcp::endpoint parse_address(const std::string& address) {
 }
 
 Response response(http::status status, std::string body, bool with_body) {
-  std::string header = fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\n"
-      "Content-Length: {}\r\n\r\n",
-      static_cast<int>(status), std::string_view(http::obsolete_reason(status)), body.size());
-  return {std::move(header), with_body ? std::move(body) : ""};
+  Response message(status, 11);
+  message.set(http::field::content_type, "text/plain; version=0.0.4; charset=utf-8");
+  message.keep_alive(false);
+  message.content_length(body.size());
+  if (with_body) message.body() = std::move(body);
+  return message;
 }
 
 struct Client {
@@ -123,20 +120,20 @@ class Server::State {
   void serve(const std::shared_ptr<Client>& client) {
     if (clients_.size() == kMaxClients) drop(std::shared_ptr(clients_.front()));
     clients_.push_back(client);
-    http::async_read(
-        client->socket, client->buffer, client->parser, [this, client](const ErrorCode& error, std::size_t) {
-          if (error) return drop(client);
-          client->answer = answer(client->parser.get());
-          while (unsent_bytes() > kMaxUnsentBytes + client->answer.body.size()) drop(std::shared_ptr(clients_.front()));
-          asio::async_write(client->socket,
-                            std::array{asio::buffer(client->answer.header), asio::buffer(client->answer.body)},
-                            [this, client](const ErrorCode&, std::size_t) { drop(client); });
-        });
+    http::async_read(client->socket, client->buffer, client->parser,
+                     [this, client](const ErrorCode& error, std::size_t) {
+                       if (error) return drop(client);
+                       client->answer = answer(client->parser.get());
+                       while (unsent_bytes() > kMaxUnsentBytes + client->answer.body().size())
+                         drop(std::shared_ptr(clients_.front()));
+                       http::async_write(client->socket, client->answer,
+                                         [this, client](const ErrorCode&, std::size_t) { drop(client); });
+                     });
   }
 
   [[nodiscard]] std::size_t unsent_bytes() const {
     std::size_t total = 0;
-    for (const auto& client : clients_) total += client->answer.body.size();
+    for (const auto& client : clients_) total += client->answer.body().size();
     return total;
   }
 

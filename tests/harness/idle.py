@@ -16,8 +16,8 @@ def has_caught_up(metrics, get):
     return True
 
 
-def wait_until_idle(reporter, api):
-    eventually(lambda: has_caught_up(reporter.metrics(), api.get))
+def wait_until_idle(reporter, api, **patience):
+    eventually(lambda: has_caught_up(reporter.metrics(), api.get), **patience)
 
 
 def wait_for_checks(agent, checks=1):

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "agent/exposition.h"
+#include "agent/status_schedule.h"
 #include "host/kernel_memory.h"
 #include "host/totals.h"
 #include "k8s/objects/pod.h"
@@ -413,14 +414,25 @@ TEST(Status, IsNewsOnlyWhenItMatters) {
         yaml("{state: InSync, message: a, daemons: {peak: {memoryBytes: 1000000000}}, workloads: [{pods: 1}]}");
     Json now = written;
     now.merge_patch(yaml(change));
-    if (!agent::has_same_state(written, now)) return agent::News::State;
-    return agent::compare_usage(agent::read_usage(written), agent::read_usage(now));
+    const agent::WrittenStatus before(written);
+    return before.has_state(now) ? before.compare(agent::WrittenStatus(now).usage()) : agent::News::State;
   };
   EXPECT_EQ(news("{message: b, daemons: {used: {pids: 900}, peak: {memoryBytes: 1090000000}}}"), agent::News::None);
   EXPECT_EQ(news("daemons: {peak: {memoryBytes: 1200000000}}"), agent::News::Usage);
   EXPECT_EQ(news("workloads: [{pods: 2}]"), agent::News::Usage);
   EXPECT_EQ(news("workloads: []"), agent::News::State);
   EXPECT_EQ(news("state: Drifted"), agent::News::State);
+}
+
+TEST(Status, IsWrittenAtOnceForStateLaterForUsageAndLastForNothing) {
+  using namespace std::chrono_literals;
+  const agent::StatusSchedule schedule{.with_new_usage = 1min, .with_no_news = 8min};
+  for (const auto& [news, due] :
+       std::map<agent::News, std::chrono::minutes>{{agent::News::Usage, 1min}, {agent::News::None, 8min}}) {
+    EXPECT_FALSE(schedule.is_due(news, due - 1s));
+    EXPECT_TRUE(schedule.is_due(news, due));
+  }
+  EXPECT_TRUE(schedule.is_due(agent::News::State, 0s));
 }
 
 TEST(Pod, RequestsAreWhatTheKubeletAdmitsItBy) {
