@@ -1,5 +1,7 @@
 #include "kubelet/preflight/preflight.h"
 
+#include <fmt/format.h>
+
 #include "kubelet/preflight/managers.h"
 #include "kubelet/preflight/static_pods.h"
 #include "support.h"
